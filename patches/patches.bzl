@@ -1,0 +1,3 @@
+"""The speed patches, by Go module."""
+
+PATCHES = {}

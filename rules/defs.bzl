@@ -1,0 +1,19 @@
+"""The rules of rules_krm. docs/rules.md is their reference."""
+
+load("//rules/private:build.bzl", _kustomize_build = "kustomize_build")
+load("//rules/private:function.bzl", _krm_function = "krm_function")
+load("//rules/private:helm.bzl", _kustomize_helm = "kustomize_helm")
+load("//rules/private:library.bzl", _kustomize_library = "kustomize_library")
+load("//rules/private:plugin.bzl", _kustomize_plugin = "kustomize_plugin")
+load("//rules/private:remote.bzl", _kustomize_remote = "kustomize_remote")
+load("//rules/private:test.bzl", _kustomize_test = "kustomize_test")
+load("//rules/private:update.bzl", _kustomize_update = "kustomize_update")
+
+kustomize_library = _kustomize_library
+kustomize_build = _kustomize_build
+kustomize_test = _kustomize_test
+kustomize_update = _kustomize_update
+krm_function = _krm_function
+kustomize_plugin = _kustomize_plugin
+kustomize_helm = _kustomize_helm
+kustomize_remote = _kustomize_remote

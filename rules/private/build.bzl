@@ -1,0 +1,129 @@
+"""The kustomize_build rule."""
+
+load("//rules:providers.bzl", "KustomizeBuildInfo", "KustomizeInfo")
+load(":context.bzl", "BuildContextInfo", "EXEC_CONTEXT_ATTRS")
+load(":inputs.bzl", "INPUT_ATTRS", "collect_inputs")
+load(":names.bzl", "display_label", "helper_attributes")
+load(":print.bzl", "kustomize_print")
+load(":request.bzl", "add_inputs", "new_request")
+load(":stamp.bzl", "STAMP_ATTRS", "stamped_annotations")
+load(":toolchain.bzl", "TOOLCHAIN_TYPE")
+
+_DOC = """Renders a kustomization to `NAME.yaml`.
+
+`bazel run :NAME.print` prints it. The output group `split` is a directory `NAME.split` with a file for each resource.
+
+```starlark
+kustomize_build(
+    name = "overlay",
+    srcs = ["kustomization.yaml", "replicas.yaml"],
+    deps = ["//deploy/base"],
+)
+```"""
+
+_SHELL_TOOLCHAIN_TYPE = Label("@rules_shell//shell:toolchain_type")
+
+def _check_platforms(info, platform):
+    # There are only a few platforms, however many programs there are.
+    for other in info.platforms.to_list():
+        if other != platform:
+            names = [display_label(plugin.label) for plugin in info.plugins.to_list() if plugin.platform == other]
+            fail(("{} is built to run on {}, but this build runs on {}. " +
+                  "Give both the same exec_compatible_with.").format(", ".join(names) or "A mounted library's program", other, platform))
+
+def _image(key, target):
+    if key.count("=") > 1 or "" in key.split("="):
+        fail("images: the key {} must be NAME or NAME=NEW_NAME.".format(repr(key)))
+    has_digest = OutputGroupInfo in target and hasattr(target[OutputGroupInfo], "digest")
+    return struct(key = key, label = target.label, files = target[OutputGroupInfo].digest if has_digest else target[DefaultInfo].files)
+
+def _render(ctx, info):
+    platform = ctx.attr._exec_context[BuildContextInfo].platform
+    _check_platforms(info, platform)
+
+    manifest = ctx.actions.declare_file(ctx.label.name + ".yaml")
+    stamp = stamped_annotations(ctx)
+    images = [_image(key, target) for key, target in ctx.attr.images.items()]
+    settings = {"annotations": ctx.attr.annotations, "any-file": ctx.attr.load_restrictor == "none", "root": ctx.label.package or "."}
+    shell = ctx.toolchains[_SHELL_TOOLCHAIN_TYPE]
+    if info.tools and shell and platform.startswith("windows/"):
+        settings["shell"] = shell.path
+    request = new_request(ctx, settings, {"output": manifest, "stamp": stamp})
+    add_inputs(request, info, ctx.file.kustomization, images)
+
+    requirements = {"supports-path-mapping": "1"}
+
+    # Programs are other people's code, so they get Bazel's sandbox and not a worker.
+    if not info.tools:
+        requirements |= {"requires-worker-protocol": "json", "supports-workers": "1"}
+    ctx.actions.run(
+        executable = ctx.toolchains[TOOLCHAIN_TYPE].runner,
+        arguments = ["render", request],
+        inputs = depset([stamp] if stamp else [], transitive = [info.inputs] + [image.files for image in images]),
+        tools = info.tools,
+        outputs = [manifest],
+        execution_requirements = requirements,
+        mnemonic = "KustomizeBuild",
+        progress_message = "Rendering %{label}",
+        toolchain = TOOLCHAIN_TYPE,
+    )
+    return manifest
+
+def _split(ctx, manifest):
+    directory = ctx.actions.declare_directory(ctx.label.name + ".split")
+    ctx.actions.run(
+        executable = ctx.toolchains[TOOLCHAIN_TYPE].runner,
+        arguments = [ctx.actions.args().add_all(["split", manifest, directory], expand_directories = False)],
+        inputs = [manifest],
+        outputs = [directory],
+        execution_requirements = {"supports-path-mapping": "1"},
+        mnemonic = "KustomizeSplit",
+        progress_message = "Splitting %{label}",
+        toolchain = TOOLCHAIN_TYPE,
+    )
+    return directory
+
+def _kustomize_build_impl(ctx):
+    info = collect_inputs(ctx, ctx.files.kustomization)
+    manifest = _render(ctx, info)
+    return [
+        info,
+        DefaultInfo(files = depset([manifest]), runfiles = ctx.runfiles([manifest])),
+        KustomizeBuildInfo(manifest = manifest, pinned = bool(ctx.attr.images or ctx.attr.annotations)),
+        OutputGroupInfo(split = depset([_split(ctx, manifest)])),
+    ]
+
+_kustomize_build = rule(
+    doc = _DOC,
+    implementation = _kustomize_build_impl,
+    attrs = INPUT_ATTRS | {
+        "kustomization": attr.label(
+            doc = "The kustomization file. The default is the one among the inputs that lies in this package's directory.",
+            allow_single_file = True,
+        ),
+        "load_restrictor": attr.string(
+            doc = """With `"root_only"`, as in the CLI and Argo CD, a kustomization reads only files in or below its directory.
+            `"none"` allows `../` files. Logical paths are judged, so Bazel's symlinks never matter.""",
+            default = "root_only",
+            values = ["root_only", "none"],
+        ),
+        "images": attr.string_keyed_label_dict(
+            doc = """Pins each image name to the digest of a Bazel-built image, after the kustomization's own `images`.
+            A key `NAME=NEW_NAME` also renames. The target needs a `digest` output group, an OCI layout directory,
+            or a single file that holds `sha256:<hex>`. A name that no resource uses is an error.""",
+            allow_files = True,
+        ),
+    } | STAMP_ATTRS | EXEC_CONTEXT_ATTRS,
+    provides = [KustomizeInfo, KustomizeBuildInfo],
+    toolchains = [TOOLCHAIN_TYPE, config_common.toolchain_type(_SHELL_TOOLCHAIN_TYPE, mandatory = False)],
+)
+
+def kustomize_build(name, **kwargs):
+    """Declares the build and its `NAME.print` target.
+
+    Args:
+      name: the name of the build.
+      **kwargs: the rule's attributes.
+    """
+    _kustomize_build(name = name, **kwargs)
+    kustomize_print(name = name + ".print", build = name, **helper_attributes(kwargs, ["visibility"]))

@@ -1,0 +1,78 @@
+"""The attributes that libraries and builds share, and the provider that they make."""
+
+load("//rules:providers.bzl", "KustomizeBuildInfo", "KustomizeInfo", "KustomizePluginInfo", "KustomizeRemoteInfo")
+load(":names.bzl", "display_label")
+
+INPUT_ATTRS = {
+    "srcs": attr.label_list(
+        doc = """The kustomization file and the files that it reads. Each lies at its path in its repository,
+        whether it is a source, a generated file or a directory. A `kustomize_build` here gives its output.""",
+        allow_files = True,
+    ),
+    "data": attr.label_list(
+        doc = "Files that only programs read. They lie in the tree as `srcs` do, and gazelle never edits this list.",
+        allow_files = True,
+    ),
+    "deps": attr.label_list(
+        doc = "Bases and components. A `kustomize_build` here gives its sources, as a library does.",
+        providers = [KustomizeInfo],
+    ),
+    "mounts": attr.string_keyed_label_dict(
+        doc = """Files from elsewhere, by a path relative to this package. A single file or directory lands at that path.
+        Any other target's files land below it, relative to that target's package, and a library brings its plugins.""",
+        allow_files = True,
+    ),
+    "plugins": attr.label_list(
+        doc = "The `krm_function`, `kustomize_plugin` and `kustomize_helm` targets that may run. They travel through `deps`.",
+        providers = [KustomizePluginInfo],
+    ),
+    "remotes": attr.label_list(
+        doc = "The `kustomize_remote` targets that stand for URLs. They travel through `deps`.",
+        providers = [KustomizeRemoteInfo],
+    ),
+}
+
+def _mount(ctx, key, target):
+    if not key or key.startswith("/") or "\\" in key or key[1:2] == ":":
+        fail("mounts: the key {} must be a path relative to the package, with forward slashes.".format(repr(key)))
+    is_library = KustomizeInfo in target and KustomizeBuildInfo not in target
+    return struct(
+        at = "./{}/{}".format(ctx.label.package, key),
+        package = target.label.package,
+        files = target[KustomizeInfo].files if is_library else target[DefaultInfo].files,
+        library = target[KustomizeInfo] if is_library else None,
+    )
+
+def collect_inputs(ctx, extra_files = []):
+    """Gathers the attributes in INPUT_ATTRS.
+
+    Args:
+      ctx: the rule's context.
+      extra_files: files that count as `srcs`.
+
+    Returns:
+      A KustomizeInfo.
+    """
+    for dep in ctx.attr.deps:
+        if KustomizeBuildInfo in dep and dep[KustomizeBuildInfo].pinned:
+            fail(("deps: {} has images or annotations, which would be lost, since deps takes only its sources. " +
+                  "Move them to this build, or put its output in srcs or mounts.").format(display_label(dep.label)))
+
+    deps = [dep[KustomizeInfo] for dep in ctx.attr.deps]
+    plugins = [plugin[KustomizePluginInfo] for plugin in ctx.attr.plugins]
+    remotes = [remote[KustomizeRemoteInfo] for remote in ctx.attr.remotes]
+    mounts = [_mount(ctx, key, target) for key, target in ctx.attr.mounts.items()]
+    libraries = deps + [mount.library for mount in mounts if mount.library]
+    own = depset(
+        extra_files,
+        transitive = [target[DefaultInfo].files for target in ctx.attr.srcs + ctx.attr.data] + [plugin.files for plugin in plugins],
+    )
+    return KustomizeInfo(
+        files = depset(transitive = [own] + [dep.files for dep in deps]),
+        inputs = depset(transitive = [own] + [item.files for item in mounts + remotes] + [library.inputs for library in libraries]),
+        mounts = depset(mounts, transitive = [dep.mounts for dep in deps]),
+        platforms = depset([plugin.platform for plugin in plugins if plugin.platform], transitive = [library.platforms for library in libraries]),
+        plugins = depset(plugins, transitive = [dep.plugins for dep in deps]),
+        remotes = depset(remotes, transitive = [library.remotes for library in libraries]),
+        tools = depset([plugin.carrier for plugin in plugins], transitive = [library.tools for library in libraries]),
+    )

@@ -1,0 +1,72 @@
+"""The toolchains that supply the runner."""
+
+TOOLCHAIN_TYPE = Label("//rules:toolchain_type")
+RUNTIME_TOOLCHAIN_TYPE = Label("//rules:runtime_toolchain_type")
+
+# The platforms of a release's prebuilt runners, by their names in Go.
+_PLATFORMS = {
+    "{}_{}".format(go_os, go_cpu): [Label("@platforms//os:" + os), Label("@platforms//cpu:" + cpu)]
+    for go_os, os in [("linux", "linux"), ("darwin", "macos"), ("windows", "windows")]
+    for go_cpu, cpu in [("amd64", "x86_64"), ("arm64", "aarch64")]
+}
+
+def _runner_impl(ctx):
+    return [platform_common.ToolchainInfo(runner = ctx.file.runner)]
+
+_exec_runner = rule(
+    doc = "The runner, built for the execution platform.",
+    implementation = _runner_impl,
+    attrs = {"runner": attr.label(doc = "The runner.", mandatory = True, allow_single_file = True, cfg = "exec")},
+)
+
+_target_runner = rule(
+    doc = "The runner, built for the target platform or prebuilt.",
+    implementation = _runner_impl,
+    attrs = {"runner": attr.label(doc = "The runner.", mandatory = True, allow_single_file = True)},
+)
+
+def source_toolchains(name, runner):
+    """Declares toolchains that compile the runner.
+
+    Bazel tries a package's toolchains in the order of their names.
+
+    Args:
+      name: the prefix of the targets' names.
+      runner: the label of the runner's binary.
+    """
+    _exec_runner(name = name + "_for_exec", runner = runner, tags = ["manual"])
+    _target_runner(name = name + "_for_target", runner = runner, tags = ["manual"])
+    native.toolchain(name = name, toolchain = name + "_for_exec", toolchain_type = TOOLCHAIN_TYPE)
+
+    # Where the two platforms are equal, run targets share the runner that actions use, and it is compiled once.
+    for platform, constraints in _PLATFORMS.items():
+        native.toolchain(
+            name = "{}_runtime_1_{}".format(name, platform),
+            exec_compatible_with = constraints,
+            target_compatible_with = constraints,
+            toolchain = name + "_for_exec",
+            toolchain_type = RUNTIME_TOOLCHAIN_TYPE,
+        )
+    native.toolchain(name = name + "_runtime_2_cross", toolchain = name + "_for_target", toolchain_type = RUNTIME_TOOLCHAIN_TYPE)
+
+def prebuilt_toolchains(name):
+    """Declares toolchains for the files krm_OS_CPU of a release archive.
+
+    Args:
+      name: the prefix of the targets' names.
+    """
+    for platform, constraints in _PLATFORMS.items():
+        runner = "{}_{}_runner".format(name, platform)
+        _target_runner(name = runner, runner = "krm_" + platform + (".exe" if platform.startswith("windows") else ""))
+        native.toolchain(
+            name = "{}_{}".format(name, platform),
+            exec_compatible_with = constraints,
+            toolchain = runner,
+            toolchain_type = TOOLCHAIN_TYPE,
+        )
+        native.toolchain(
+            name = "{}_{}_runtime".format(name, platform),
+            target_compatible_with = constraints,
+            toolchain = runner,
+            toolchain_type = RUNTIME_TOOLCHAIN_TYPE,
+        )

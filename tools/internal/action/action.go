@@ -1,0 +1,107 @@
+// Package action carries out the request of a kustomize_build.
+package action
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"strings"
+
+	"rules_krm/tools/internal/atomicfile"
+	"rules_krm/tools/internal/diag"
+	"rules_krm/tools/internal/digest"
+	"rules_krm/tools/internal/render"
+	"rules_krm/tools/internal/request"
+	"rules_krm/tools/internal/source"
+	"rules_krm/tools/internal/tree"
+)
+
+// Render writes the manifest that arguments ask for. Warnings go to messages, and an error names the target.
+func Render(ctx context.Context, arguments []string, messages io.Writer) error {
+	build, err := request.Parse(arguments)
+	if err == nil {
+		err = run(ctx, build, messages)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", build.Label, err)
+	}
+	return nil
+}
+
+func run(ctx context.Context, build *request.Build, messages io.Writer) error {
+	options, err := optionsFor(build)
+	if err != nil {
+		return err
+	}
+	result, err := render.Build(ctx, options)
+	for _, warning := range result.Warnings {
+		_, _ = fmt.Fprintf(messages, "%s: warning: %s\n", build.Label, warning)
+	}
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(build.Output, result.Manifest)
+}
+
+func optionsFor(build *request.Build) (render.Options, error) {
+	options := render.Options{
+		Inputs:      tree.New(),
+		Root:        build.Root,
+		Resolver:    source.Resolver{AnyFile: build.AnyFile},
+		Programs:    build.Programs,
+		Shell:       build.Shell,
+		Annotations: build.Annotations,
+	}
+	for _, file := range build.Files {
+		if err := options.Inputs.Add(file.Path, file.Real); err != nil {
+			return options, err
+		}
+	}
+	for _, remote := range build.Remotes {
+		files, err := stripPrefix(remote)
+		if err == nil {
+			err = options.Resolver.Remotes.Declare(remote.Label, remote.URL, files)
+		}
+		if err != nil {
+			return options, err
+		}
+	}
+	for _, image := range build.Images {
+		name, newName, _ := strings.Cut(image.Key, "=")
+		value, err := digest.Of(image.Files)
+		if err != nil {
+			return options, diag.Errorf("images: %s gives no digest for %s: %v", image.Label, name, err).
+				WithCure(`It needs a "digest" output group, an OCI layout directory, or one file that holds sha256:<hex>.`)
+		}
+		options.Pins = append(options.Pins, render.Pin{Name: name, NewName: newName, Digest: value})
+	}
+	if build.Stamp == "" {
+		return options, nil
+	}
+	stamped, err := os.ReadFile(build.Stamp)
+	if err != nil {
+		return options, err
+	}
+	return options, json.Unmarshal(stamped, &options.Annotations)
+}
+
+func stripPrefix(remote request.Remote) ([]source.RemoteFile, error) {
+	prefix := tree.Path(path.Clean(strings.Trim(remote.StripPrefix, "/")))
+	var files []source.RemoteFile
+	for _, file := range remote.Files {
+		placed := source.RemoteFile{Path: tree.Path(file.Path.RelativeTo(prefix)), Real: file.Real, IsDir: file.IsDir}
+		switch {
+		case prefix.Contains(file.Path):
+		case file.IsDir && file.Path.Contains(prefix):
+			placed.Path, placed.Real = tree.Root, tree.Path(prefix.RelativeTo(file.Path)).Under(file.Real)
+		default:
+			return nil, diag.Errorf("%s: %s is not below its strip_prefix %q", remote.Label, file.Path, remote.StripPrefix).
+				WithCure("Give the prefix from the top of the files' repository, or take the file out of srcs.")
+		}
+		files = append(files, placed)
+	}
+	return files, nil
+}

@@ -1,0 +1,203 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+	"sigs.k8s.io/kustomize/kyaml/yaml/merge2"
+	k8syaml "sigs.k8s.io/yaml"
+
+	"rules_krm/tools/internal/diag"
+	"rules_krm/tools/internal/kustfile"
+	"rules_krm/tools/internal/program"
+	"rules_krm/tools/internal/request"
+	"rules_krm/tools/internal/source"
+	"rules_krm/tools/internal/tree"
+	"rules_krm/tools/internal/yamltext"
+)
+
+// HelmDeclaration is the kustomize_helm to write.
+const HelmDeclaration = "kustomize_helm(name = ..., binary = ...)"
+
+// MountAdvice says how to supply a chart that the kustomization in its package lacks.
+func MountAdvice(chart kustfile.Chart) string {
+	return fmt.Sprintf(`Add its files to srcs, or have Bazel fetch its archive and add: mounts = {%q: "@%s//:files"}`,
+		chart.Dir(), filepath.Base(chart.Name))
+}
+
+// DescribeChart names a chart with its version and repository.
+func DescribeChart(chart kustfile.Chart) string {
+	name := strings.TrimSpace("Helm chart " + chart.Name + " " + chart.Version)
+	if chart.Repo != "" {
+		name += " from " + source.WithoutPassword(chart.Repo)
+	}
+	return name
+}
+
+// Inflate renders a chart from declared files with "helm template".
+func (h *Host) Inflate(ctx context.Context, chart kustfile.Chart, use Use) (resmap.ResMap, error) {
+	if chart.Name == "" || strings.HasPrefix(chart.Name, "-") || strings.HasPrefix(chart.ReleaseName, "-") {
+		return nil, diag.Errorf(`a chart needs a name, and neither name nor releaseName may start with "-"`).WithCure("Correct the entry.")
+	}
+	name := DescribeChart(chart)
+	declared, err := h.only(name, func(p *request.Program) bool { return p.Role == request.Helm })
+	if err != nil {
+		return nil, err
+	}
+	dir, err := h.findChart(chart, use)
+	if declared == nil {
+		missing := use.Site.Wrap(h.undeclared("Helm for the "+name, HelmDeclaration))
+		if err != nil && !h.Resolver.ByHand {
+			missing.Cure += "\nThe chart is needed too. " + MountAdvice(chart)
+		}
+		return nil, missing
+	}
+	if err != nil {
+		return nil, err
+	}
+	args, err := h.helmArguments(chart, declared, dir, use)
+	if err != nil {
+		return nil, err
+	}
+	helm := invocation{h, declared, use, name}
+	output, err := helm.run(ctx, program.Call{Args: args})
+	if err != nil {
+		return nil, err
+	}
+	_, resources, err := helm.decode(output)
+	if err != nil {
+		return nil, err
+	}
+	inflated := resmap.New()
+	for _, item := range resources {
+		if err := item.PipeE(yaml.SetAnnotation(konfig.HelmGeneratedAnnotation, "true")); err != nil {
+			return nil, err
+		}
+		if inflated.Append(item) != nil {
+			return nil, helm.errorf("has two of %s", item.CurId()).WithCure("Give one another name, or turn it off in the values.")
+		}
+	}
+	return inflated, nil
+}
+
+func (h *Host) findChart(chart kustfile.Chart, use Use) (source.Location, error) {
+	if tree.IsAbsolute(chart.ChartHome) {
+		_, err := h.Resolver.Find(use.Dir, chart.ChartHome)
+		return source.Location{}, err
+	}
+	dir, err := h.Resolver.Find(use.Dir, chart.Dir())
+	if err != nil || !dir.Tree.IsFile(dir.Path.Child("Chart.yaml")) {
+		return source.Location{}, diag.Errorf("the %s is not at %s in %s, and charts are never pulled", DescribeChart(chart), chart.Dir(), use.Dir).
+			WithCure("%s", MountAdvice(chart))
+	}
+	manifest := dir.At(dir.Path.Child("Chart.yaml"))
+	_, stream, err := h.readYAML(manifest)
+	if err != nil || chart.Version == "" || len(stream.Documents) == 0 {
+		return dir.Location, err
+	}
+	if actual := yamltext.Text(stream.Documents[0], "version"); !satisfies(actual, chart.Version) {
+		return source.Location{}, diag.Errorf("version %s of the chart %s is asked for, but %s has version %s", chart.Version, chart.Name, manifest, actual).
+			WithCure("Make the two agree.")
+	}
+	return dir.Location, nil
+}
+
+// satisfies allows a range, as "helm pull --version" does.
+func satisfies(actual, wanted string) bool {
+	version, versionErr := semver.NewVersion(actual)
+	allowed, rangeErr := semver.NewConstraint(wanted)
+	return actual == wanted || versionErr == nil && rangeErr == nil && allowed.Check(version)
+}
+
+func (h *Host) readYAML(file source.Location) ([]byte, yamltext.Stream, error) {
+	text, err := file.Text()
+	if err != nil {
+		return nil, yamltext.Stream{}, err
+	}
+	stream, err := h.Parser.Parse(file.String(), text)
+	return text, stream, err
+}
+
+func (h *Host) helmArguments(chart kustfile.Chart, declared *request.Program, dir source.Location, use Use) ([]string, error) {
+	values, err := h.mainValues(chart, dir, use)
+	if err != nil {
+		return nil, err
+	}
+	if chart.ValuesFile, err = h.Scratch.NewFile("values.yaml", values); err != nil {
+		return nil, err
+	}
+	chart.AdditionalValuesFiles = slices.Clone(chart.AdditionalValuesFiles)
+	for i, reference := range chart.AdditionalValuesFiles {
+		text, _, err := h.valuesFile(reference, use)
+		if err != nil {
+			return nil, err
+		}
+		if chart.AdditionalValuesFiles[i], err = h.Scratch.NewFile("values.yaml", text); err != nil {
+			return nil, err
+		}
+	}
+	chart.KubeVersion = cmp.Or(chart.KubeVersion, declared.KubeVersion)
+	if len(chart.ApiVersions) == 0 {
+		chart.ApiVersions = declared.APIVersions
+	}
+	home, err := h.Scratch.Place(dir.Tree, dir.Path.Dir())
+	chart.Name = dir.Path.Base()
+	return chart.AsHelmArgs(home), err
+}
+
+func (h *Host) valuesFile(reference string, use Use) ([]byte, yamltext.Stream, error) {
+	file, err := h.Resolver.File(use.Dir, reference)
+	if err != nil {
+		return nil, yamltext.Stream{}, use.Site.Narrow(reference).Wrap(err)
+	}
+	return h.readYAML(file)
+}
+
+// mainValues returns valuesFile, or else the chart's own values, combined with valuesInline as valuesMerge says.
+func (h *Host) mainValues(chart kustfile.Chart, dir source.Location, use Use) (text []byte, err error) {
+	mode := cmp.Or(chart.ValuesMerge, "override")
+	if !slices.Contains([]string{"override", "merge", "replace"}, mode) {
+		return nil, diag.Errorf("valuesMerge is %q", mode).WithCure("Use override, merge or replace.")
+	}
+	var stream yamltext.Stream
+	switch defaults := dir.At(dir.Path.Child("values.yaml")); {
+	case mode == "replace" && len(chart.ValuesInline) > 0:
+	case chart.ValuesFile != "":
+		text, stream, err = h.valuesFile(chart.ValuesFile, use)
+	case dir.Tree.IsFile(defaults.Path):
+		if err = h.Resolver.Restrict(use.Dir, defaults, chart.Dir()+"/values.yaml"); err == nil {
+			text, stream, err = h.readYAML(defaults)
+		}
+	}
+	if err != nil || len(chart.ValuesInline) == 0 {
+		return text, err
+	}
+	if len(stream.Documents) == 0 {
+		return k8syaml.Marshal(chart.ValuesInline)
+	}
+	winner, err := yaml.FromMap(chart.ValuesInline)
+	if err != nil {
+		return nil, err
+	}
+	loser := yaml.NewRNode(stream.Documents[0])
+	if mode == "merge" {
+		winner, loser = loser, winner
+	}
+	merged, err := merge2.Merge(winner, loser.Copy(), yaml.MergeOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("valuesInline cannot be merged with the values file: %w", err)
+	}
+	values, err := merged.Map()
+	if err != nil {
+		return nil, err
+	}
+	return k8syaml.Marshal(values)
+}

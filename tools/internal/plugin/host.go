@@ -1,0 +1,199 @@
+// Package plugin binds the configs of functions, exec plugins and Helm charts to declared programs.
+package plugin
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/resource"
+	bridge "sigs.k8s.io/kustomize/api/rules_krm_bridge"
+
+	"rules_krm/tools/internal/diag"
+	"rules_krm/tools/internal/emit"
+	"rules_krm/tools/internal/kustfile"
+	"rules_krm/tools/internal/program"
+	"rules_krm/tools/internal/request"
+	"rules_krm/tools/internal/source"
+	"rules_krm/tools/internal/yamltext"
+)
+
+// A Host runs the programs of one build.
+type Host struct {
+	Programs []request.Program
+	Scratch  *program.Scratch
+	Resolver *source.Resolver
+	Parser   *yamltext.Parser
+	Factory  *resmap.Factory
+	// Warn takes what a program that succeeded had to say.
+	Warn func(*diag.Error)
+}
+
+// A Use is the place where a kustomization calls for a program.
+type Use struct {
+	// Dir holds the kustomization.
+	Dir  source.Location
+	Site diag.Site
+}
+
+// A Plugin is a function or exec plugin, bound to its config.
+type Plugin struct {
+	invocation
+	// exchange gives the program resources, or nil, and returns those that it printed, or nil if it printed nothing.
+	exchange func(ctx context.Context, resources []byte) ([]byte, error)
+}
+
+// An invocation is a declared program at one use.
+type invocation struct {
+	host     *Host
+	declared *request.Program
+	use      Use
+	// name says what is run, as in "function plugins/labeler".
+	name string
+}
+
+// Bind finds the declared program for a config that is not builtin.
+func (h *Host) Bind(config *resource.Resource, use Use) (*Plugin, error) {
+	spec, err := kustfile.FunctionOf(config)
+	if err != nil {
+		return nil, err
+	}
+	text, err := emit.Document(&config.RNode)
+	if err != nil {
+		return nil, err
+	}
+	if spec != nil {
+		return h.bindFunction(spec, text, use)
+	}
+	return h.bindLegacy(config, text, use)
+}
+
+// only returns the one declaration that matches, or nil.
+func (h *Host) only(name string, matches func(*request.Program) bool) (*request.Program, error) {
+	var found *request.Program
+	for i := range h.Programs {
+		switch candidate := &h.Programs[i]; {
+		case !matches(candidate):
+		case found == nil:
+			found = candidate
+		case found.Label != candidate.Label:
+			return nil, diag.Errorf("the %s matches two declarations, %s and %s", name, found.Label, candidate.Label).
+				WithCure("Take one out of plugins, here or in a dependency.")
+		}
+	}
+	return found, nil
+}
+
+func (h *Host) undeclared(name, declaration string) error {
+	err := diag.Errorf("the %s is not declared", name)
+	if h.Resolver.ByHand {
+		return err.WithCure("krm build runs no programs. Build with Bazel, and add to plugins: %s", declaration)
+	}
+	return err.WithCure("Add to plugins: %s", declaration)
+}
+
+func (i invocation) workDir() source.Location {
+	if i.declared.RunInPackage {
+		return source.Location{Tree: i.host.Scratch.Inputs, Path: i.declared.Package}
+	}
+	return i.use.Dir
+}
+
+// errorf returns a message that goes on from the program's name and working directory.
+func (i invocation) errorf(format string, args ...any) *diag.Error {
+	return i.use.Site.Errorf("the %s (%s, run in %s) %s", i.name, i.declared.Label, i.workDir(), fmt.Sprintf(format, args...))
+}
+
+// run returns the program's standard output, also when it fails.
+func (i invocation) run(ctx context.Context, call program.Call) ([]byte, error) {
+	dir, err := i.host.Scratch.Place(i.workDir().Tree, i.workDir().Path)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, i.errorf("has no working directory, since a file has its name")
+	}
+	call.Program, call.Dir = i.declared, dir
+	output, err := i.host.Scratch.Run(ctx, call)
+	if err != nil {
+		cause := i.use.Site.Wrap(err)
+		failure := i.errorf("%s", cause.Cause)
+		failure.Detail, failure.Cure = output.Stderr, cause.Cure
+		return output.Stdout, failure
+	}
+	if strings.TrimSpace(output.Stderr) != "" {
+		warning := i.errorf("wrote to stderr")
+		warning.Detail = output.Stderr
+		i.host.Warn(warning)
+	}
+	return output.Stdout, nil
+}
+
+// decode returns a program's output as text, with its resources.
+func (i invocation) decode(output []byte) ([]byte, []*resource.Resource, error) {
+	text, err := yamltext.Decode("stdout", output)
+	if err != nil {
+		return nil, nil, i.notResources(err)
+	}
+	resources, err := i.host.Parser.Resources("stdout", text)
+	if err != nil {
+		return nil, nil, i.notResources(err)
+	}
+	return text, resources, nil
+}
+
+func (i invocation) notResources(err error) error {
+	cause := i.use.Site.Wrap(err)
+	return i.errorf("printed something that is not resources (%s: %s)", cause.Site, cause.Cause).
+		WithCure("It must print only YAML resources to stdout, and all else to stderr.")
+}
+
+// Generate runs the plugin as a generator.
+func (p *Plugin) Generate(ctx context.Context) (resmap.ResMap, error) {
+	output, err := p.exchange(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	generated, err := p.host.Factory.NewResMapFromBytes(output)
+	if err != nil {
+		return nil, p.errorf("printed resources that cannot be used: %v", err)
+	}
+	return bridge.ApplyGeneratorOptions(generated)
+}
+
+// Transform runs the plugin as a transformer.
+func (p *Plugin) Transform(ctx context.Context, resources resmap.ResMap) error {
+	printed, err := p.update(ctx, resources)
+	if err == nil && !printed && resources.Size() > 0 {
+		return p.errorf("printed nothing, which would delete every resource").
+			WithCure("A transformer must print the resources that it is given.")
+	}
+	return err
+}
+
+// Validate runs the plugin as a validator, which need not print its input again.
+func (p *Plugin) Validate(ctx context.Context, resources resmap.ResMap) error {
+	_, err := p.update(ctx, resources)
+	return err
+}
+
+func (p *Plugin) update(ctx context.Context, resources resmap.ResMap) (printed bool, err error) {
+	marked, err := bridge.CopyWithIDs(resources)
+	if err != nil {
+		return false, err
+	}
+	var input emit.Printer
+	for _, item := range marked.Resources() {
+		if err := input.Print(&item.RNode); err != nil {
+			return false, fmt.Errorf("%s cannot be printed: %w", item.CurId(), err)
+		}
+	}
+	output, err := p.exchange(ctx, input.Bytes())
+	if err != nil || output == nil {
+		return false, err
+	}
+	helpers := resmap.NewPluginHelpers(nil, nil, p.host.Factory, nil)
+	return true, bridge.ApplyPluginOutput(p.declared.Label, helpers, output, resources)
+}

@@ -1,0 +1,161 @@
+// Package render performs a kustomize build over a logical tree.
+//
+// Kustomize's own generators, transformers and accumulator do the work. This package walks the
+// kustomizations and calls them in the CLI's order, so that every file, program and failure passes through it.
+package render
+
+import (
+	"context"
+	"errors"
+	"log"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/provider"
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/resource"
+	bridge "sigs.k8s.io/kustomize/api/rules_krm_bridge"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
+
+	"rules_krm/tools/internal/diag"
+	"rules_krm/tools/internal/plugin"
+	"rules_krm/tools/internal/program"
+	"rules_krm/tools/internal/request"
+	"rules_krm/tools/internal/source"
+	"rules_krm/tools/internal/tree"
+	"rules_krm/tools/internal/yamltext"
+)
+
+// KustomizeVersion is the CLI whose bytes a build gives.
+const KustomizeVersion = "v5.8.2"
+
+// Options is all that a build may depend on.
+type Options struct {
+	Inputs *tree.Tree
+	// Root is the kustomization file, or its directory.
+	Root tree.Path
+	// RootName is the name of the tree's top directory, if it has one.
+	RootName string
+	Resolver source.Resolver
+	Programs []request.Program
+	// Shell runs scripts on Windows.
+	Shell       string
+	Pins        []Pin
+	Annotations map[string]string
+}
+
+// A Result is a manifest, and the warnings that came with it. A failed build has only the warnings.
+type Result struct {
+	Manifest []byte
+	Warnings []string
+}
+
+type build struct {
+	Options
+	ctx      context.Context
+	parser   yamltext.Parser
+	provider *provider.DepProvider
+	factory  *resmap.Factory
+	host     *plugin.Host
+	plans    map[source.Location]*plan
+	// origins tells where each resource came from.
+	origins  map[*resource.Resource]diag.Site
+	secrets  secrets
+	warnings []*diag.Error
+	// usesSchema tells that a kustomization has an openapi field. schemaFile is the one that took effect.
+	usesSchema bool
+	schemaFile string
+}
+
+// Build renders a kustomization. Kustomize keeps its schema in globals, so calls must not overlap.
+func Build(ctx context.Context, options Options) (Result, error) {
+	var result Result
+	b := newBuild(ctx, options)
+	err := b.run(func(root *layer) error {
+		for _, message := range root.file.Deprecations {
+			b.warn(diag.Site{File: root.file.Name}.Errorf("%s", trimWarning(message)))
+		}
+		accumulated := bridge.NewAccumulator()
+		if err := root.accumulate(accumulated); err != nil {
+			return err
+		}
+		var err error
+		result.Manifest, err = root.finish(accumulated)
+		return err
+	})
+	for _, warning := range b.warnings {
+		if text := b.secrets.hideIn(warning).Error(); !slices.Contains(result.Warnings, text) {
+			result.Warnings = append(result.Warnings, text)
+		}
+	}
+	if err != nil {
+		result.Manifest = nil
+	}
+	return result, err
+}
+
+// Configs returns the plugin configs that a directory yields when generators, transformers or validators lists it.
+func Configs(ctx context.Context, options Options) ([]Config, error) {
+	var configs []Config
+	b := newBuild(ctx, options)
+	err := b.run(func(root *layer) error {
+		accumulated := bridge.NewAccumulator()
+		err := root.accumulate(accumulated)
+		configs = b.configsIn(accumulated)
+		return err
+	})
+	return configs, err
+}
+
+func newBuild(ctx context.Context, options Options) *build {
+	b := &build{
+		Options:  options,
+		ctx:      ctx,
+		provider: provider.NewDepProvider(),
+		plans:    map[source.Location]*plan{},
+		origins:  map[*resource.Resource]diag.Site{},
+	}
+	b.factory = resmap.NewFactory(b.provider.GetResourceFactory())
+	b.host = &plugin.Host{
+		Programs: options.Programs,
+		Scratch:  &program.Scratch{Inputs: options.Inputs, Shell: options.Shell},
+		Resolver: &b.Resolver,
+		Parser:   &b.parser,
+		Factory:  b.factory,
+		Warn:     b.warn,
+	}
+	return b
+}
+
+func (b *build) warn(warning *diag.Error) { b.warnings = append(b.warnings, warning) }
+
+// run plans the build and calls work, with the process's shared state set up around it.
+func (b *build) run(work func(root *layer) error) error {
+	defer log.SetOutput(log.Writer())
+	defer log.SetFlags(log.Flags())
+	log.SetFlags(0)
+	log.SetOutput(libraryLog{b})
+
+	top := diag.Site{}
+	err := b.attempt(top, func() error {
+		root, err := b.planRoot()
+		if err != nil {
+			return err
+		}
+		if b.usesSchema {
+			// Whether the builtin schema is already loaded changes what a custom one means.
+			openapi.ResetOpenAPI()
+			defer openapi.ResetOpenAPI()
+		}
+		return work(b.rootLayer(root))
+	})
+	if removeErr := b.host.Scratch.Remove(); removeErr != nil {
+		b.warn(diag.Errorf("the scratch directory could not be removed: %v", removeErr))
+	}
+	if b.ctx.Err() != nil {
+		return errors.New("interrupted")
+	}
+	if err != nil {
+		return b.secrets.hideIn(top.Wrap(err))
+	}
+	return nil
+}

@@ -1,0 +1,59 @@
+package source
+
+import (
+	"sigs.k8s.io/kustomize/api/konfig"
+
+	"rules_krm/tools/internal/diag"
+	"rules_krm/tools/internal/tree"
+)
+
+func (r *Resolver) missing(wanted Location, reference string) error {
+	if near, kind := wanted.Tree.LookupAnyCase(wanted.Path); kind != tree.Missing {
+		return diag.Errorf(`"%s" differs in letter case from %s`, reference, wanted.At(near)).
+			WithCure("Spell it as the file is spelled, so that it works on every OS.")
+	}
+	switch {
+	case wanted.Remote != nil:
+		return diag.Errorf(`"%s" is not among the files of %s`, reference, wanted.Remote.Label).
+			WithCure("Add %s to its srcs, or check its strip_prefix.", wanted.Path)
+	case r.ByHand:
+		return diag.Errorf(`"%s" does not exist`, reference).WithCure("Create %s, or correct the reference.", wanted.Path)
+	}
+	return diag.Errorf(`"%s" is not an input`, reference).
+		WithCure("Add %s to srcs (or to deps, if it is a kustomization), or run: bazel run //:gazelle", wanted.Path)
+}
+
+func (r *Resolver) outside(dir Location, reference string) error {
+	switch {
+	case dir.Remote != nil:
+		return diag.Errorf(`"%s" leads out of the remote repository`, reference).WithCure("Check the strip_prefix of %s.", dir.Remote.Label)
+	case r.ByHand:
+		return diag.Errorf(`"%s" leads out of the root directory`, reference).WithCure("Pass a --root that holds it.")
+	}
+	return diag.Errorf(`"%s" leads out of the repository`, reference).WithCure("Bring the files in with mounts, and refer to them there.")
+}
+
+func (r *Resolver) undeclaredURL(reference string) error {
+	shown := WithoutPassword(reference)
+	err := diag.Errorf(`"%s" is a remote URL that is not declared, and builds never use the network`, shown)
+	if r.ByHand {
+		return err.WithCure("Keep a copy of the files below --root, or build with Bazel and a kustomize_remote.")
+	}
+	return err.WithCure("Have Bazel fetch it, and add to remotes: kustomize_remote(name = ..., url = %q, srcs = [...])", shown)
+}
+
+func (r *Resolver) noKustomization(dir Location) error {
+	for _, name := range konfig.RecognizedKustomizationFileNames() {
+		if near, kind := dir.Tree.LookupAnyCase(dir.Path.Child(name)); kind == tree.File {
+			return diag.Errorf("%s differs in letter case from %s", dir.At(near), name).WithCure("Rename it to %s.", name)
+		}
+	}
+	switch {
+	case dir.Remote != nil:
+		return diag.Errorf("%s has no kustomization.yaml", dir).WithCure("Check the srcs and strip_prefix of %s.", dir.Remote.Label)
+	case r.ByHand:
+		return diag.Errorf("%s has no kustomization.yaml", dir).WithCure("Create one, or name the files in it one by one.")
+	}
+	return diag.Errorf("%s has no kustomization.yaml among the inputs", dir).
+		WithCure("Add the file to srcs or its target to deps, or run: bazel run //:gazelle")
+}

@@ -1,0 +1,112 @@
+package yamltext
+
+import (
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/hasher"
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"rules_krm/tools/internal/diag"
+)
+
+// Resources returns the resources in text, as kustomize reads them: aliases expanded and lists inlined.
+func (p *Parser) Resources(file string, text []byte) ([]*resource.Resource, error) {
+	stream, err := p.Parse(file, text)
+	if err != nil {
+		return nil, err
+	}
+	var resources []*resource.Resource
+	hasList := false
+	for _, document := range stream.Documents {
+		node := yaml.NewRNode(document)
+		site := diag.Site{File: file, Line: Value(document).Line}
+		if err := node.DeAnchor(); err != nil {
+			return nil, site.Wrap(err).WithCure("Mend the anchors and merge keys of this document.")
+		}
+		if node.IsNilOrEmpty() {
+			continue
+		}
+		if err := checkResource(site, node.YNode()); err != nil {
+			return nil, err
+		}
+		hasList = hasList || isList(node.YNode())
+		resources = append(resources, &resource.Resource{RNode: *node})
+	}
+	if !hasList {
+		return resources, nil
+	}
+	// How items are inlined and ordered has many corners, so the rare text with a list is read again by kustomize.
+	resources, err = resource.NewFactory(&hasher.Hasher{}).SliceFromBytes(text)
+	if err != nil {
+		cause, _, _ := strings.Cut(err.Error(), " in object ")
+		return nil, diag.Site{File: file}.Errorf("a list cannot be inlined: %s", cause).WithCure("Mend the list's items.")
+	}
+	for _, inlined := range resources {
+		inlined.YNode().Line = 0
+	}
+	return resources, nil
+}
+
+func isList(node *yaml.Node) bool { return strings.HasSuffix(Text(node, yaml.KindField), "List") }
+
+func checkResource(site diag.Site, node *yaml.Node) error {
+	const cure = "Every document needs apiVersion, kind and metadata.name. Check its indentation."
+	if node.Kind != yaml.MappingNode {
+		return site.Errorf("this document is not a resource, since it is not a mapping").WithCure(cure)
+	}
+	if !isSet(Field(node, yaml.KindField)) {
+		return site.Errorf("this document is not a resource: it has no kind").WithCure(cure)
+	}
+	if !isList(node) {
+		if !isSet(Field(Field(node, yaml.MetadataField), yaml.NameField)) {
+			return site.Errorf("this %s has no metadata.name", Text(node, yaml.KindField)).WithCure(cure)
+		}
+		return checkMetadata(site, node)
+	}
+	items := Field(node, "items")
+	if items == nil || items.Tag == yaml.NodeTagNull {
+		return nil
+	}
+	if items.Kind != yaml.SequenceNode {
+		return site.Errorf("the items of this %s are not a list", Text(node, yaml.KindField)).WithCure(`Start each item with "- ".`)
+	}
+	for _, item := range items.Content {
+		site.Line = item.Line
+		if !yaml.IsYNodeNilOrEmpty(item) {
+			if err := checkResource(site, item); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// checkMetadata refuses annotations that kustomize would replace with nothing.
+func checkMetadata(site diag.Site, node *yaml.Node) error {
+	annotations := Field(Field(node, yaml.MetadataField), yaml.AnnotationsField)
+	if annotations != nil && annotations.Kind == yaml.SequenceNode && len(annotations.Content) > 0 {
+		site.Line = annotations.Line
+		return site.Errorf("metadata.annotations is a list").WithCure(`Write each annotation as "key: value", with no dash.`)
+	}
+	return nil
+}
+
+func isSet(node *yaml.Node) bool {
+	return node != nil && node.Tag != yaml.NodeTagNull && strings.TrimSpace(node.Value) != ""
+}
+
+// CheckResources reports the first document that is no resource. It changes nothing.
+func CheckResources(file string, stream Stream) error {
+	for _, document := range stream.Documents {
+		node := Value(document)
+		// A merge key may supply what is missing, and kustomize reports it if not.
+		if yaml.IsYNodeNilOrEmpty(node) || Field(node, "<<") != nil || Field(Field(node, yaml.MetadataField), "<<") != nil {
+			continue
+		}
+		if err := checkResource(diag.Site{File: file, Line: node.Line}, node); err != nil {
+			return err
+		}
+	}
+	return nil
+}
