@@ -150,6 +150,12 @@ func (c Chart) ValuesFiles() []string {
 	return append([]string{c.ValuesFile}, c.AdditionalValuesFiles...)
 }
 
+// ReadsOwnValues reports whether kustomize itself loads the chart's values.yaml, under the load restrictor.
+func (c Chart) ReadsOwnValues() bool { return c.ValuesFile == "" && !c.ReplacesValues() }
+
+// ReplacesValues reports whether valuesInline takes the place of the values file.
+func (c Chart) ReplacesValues() bool { return c.ValuesMerge == "replace" && len(c.ValuesInline) > 0 }
+
 // HelmKind is the kind of the builtin config that stands for an entry of helmCharts.
 const HelmKind = "HelmChartInflationGenerator"
 

@@ -7,9 +7,9 @@ import (
 	"io"
 	"strings"
 
+	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/kyaml/fn/runtime/runtimeutil"
 	"sigs.k8s.io/kustomize/kyaml/kio"
-	"sigs.k8s.io/kustomize/kyaml/kio/filters"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"rules_krm/tools/internal/diag"
@@ -111,7 +111,7 @@ func (f function) exchange(ctx context.Context, resources []byte) ([]byte, error
 	if err != nil {
 		return nil, err
 	}
-	if err := config.PipeE(yaml.SetAnnotation(filters.LocalConfigAnnotation, "true")); err != nil {
+	if err := config.PipeE(yaml.SetAnnotation(konfig.IgnoredByKustomizeAnnotation, "true")); err != nil {
 		return nil, err
 	}
 	if resources == nil {

@@ -169,7 +169,7 @@ func (h *Host) mainValues(chart kustfile.Chart, dir source.Location, use Use) (t
 	}
 	var stream yamltext.Stream
 	switch defaults := dir.At(dir.Path.Child("values.yaml")); {
-	case mode == "replace" && len(chart.ValuesInline) > 0:
+	case chart.ReplacesValues():
 	case chart.ValuesFile != "":
 		text, stream, err = h.valuesFile(chart.ValuesFile, use)
 	case dir.Tree.IsFile(defaults.Path):

@@ -1,6 +1,8 @@
 package source
 
 import (
+	"fmt"
+
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"rules_krm/tools/internal/diag"
@@ -39,7 +41,12 @@ func (r *Resolver) undeclaredURL(reference string) error {
 	if r.ByHand {
 		return err.WithCure("Keep a copy of the files below --root, or build with Bazel and a kustomize_remote.")
 	}
-	return err.WithCure("Have Bazel fetch it, and add to remotes: kustomize_remote(name = ..., url = %q, srcs = [...])", shown)
+	return err.WithCure("Have Bazel fetch it, and add to remotes: %s", RemoteDeclaration(reference))
+}
+
+// RemoteDeclaration returns the kustomize_remote to write for a URL.
+func RemoteDeclaration(url string) string {
+	return fmt.Sprintf("kustomize_remote(name = ..., url = %q, srcs = [...])", WithoutPassword(url))
 }
 
 func (r *Resolver) noKustomization(dir Location) error {

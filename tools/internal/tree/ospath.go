@@ -67,3 +67,10 @@ func resolved(name string) string {
 	}
 	return name
 }
+
+// FollowLinks returns where p really lies in the tree on disk at root, if that is inside it.
+func FollowLinks(root string, p Path) (Path, bool) {
+	relative, err := filepath.Rel(resolved(root), resolved(p.Under(root)))
+	target, inside := Root.Join(filepath.ToSlash(relative))
+	return target, err == nil && inside
+}

@@ -1,0 +1,156 @@
+package gazelle
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+
+	"rules_krm/tools/internal/diag"
+	"rules_krm/tools/internal/kustfile"
+	"rules_krm/tools/internal/plugin"
+	"rules_krm/tools/internal/render"
+	"rules_krm/tools/internal/source"
+	"rules_krm/tools/internal/tree"
+)
+
+// A declaration is a krm_function, kustomize_plugin, kustomize_helm or kustomize_remote.
+type declaration struct {
+	kind  string
+	label targetLabel
+
+	path, image          string
+	apiVersion, yamlKind string
+	url                  string
+}
+
+func (r *repository) indexDeclarations(dir *directory) {
+	for _, declared := range dir.rules() {
+		d := &declaration{
+			kind: dir.kindOf(declared), label: targetLabel{pkg: dir.path, name: declared.Name()},
+			path: declared.AttrString("path"), image: declared.AttrString("image"),
+			apiVersion: declared.AttrString("api_version"), yamlKind: declared.AttrString("kind"),
+			url: declared.AttrString("url"),
+		}
+		if binary := parseLabel(declared.AttrString("binary"), dir.path); d.kind == functionKind && d.path == "" && d.image == "" {
+			if !r.isSource(binary.path()) {
+				continue
+			}
+			d.path = binary.path().RelativeTo(dir.path)
+		}
+		if slices.Contains([]string{functionKind, pluginKind, helmKind, remoteKind}, d.kind) {
+			r.declarations = append(r.declarations, d)
+		}
+	}
+}
+
+// pick adds the declaration that matches. Among several it takes the one already listed, or else the nearest above.
+func (k *kustomization) pick(attribute, kind string, site diag.Site, matches func(*declaration) bool) (found bool) {
+	var candidates []*declaration
+	for _, d := range k.repository.declarations {
+		if d.kind == kind && matches(d) {
+			candidates = append(candidates, d)
+		}
+	}
+	chosen := slices.DeleteFunc(slices.Clone(candidates), func(d *declaration) bool { return !slices.Contains(k.listed(attribute), d.label) })
+	if len(chosen) == 0 && len(candidates) == 1 {
+		chosen = candidates
+	}
+	for p, more := k.dir.path, true; len(chosen) == 0 && more; p, more = p.Dir(), p != tree.Root {
+		chosen = slices.DeleteFunc(slices.Clone(candidates), func(d *declaration) bool { return d.label.pkg != p })
+	}
+	switch {
+	case len(chosen) == 1 || len(chosen) > 1 && kind == remoteKind:
+		for _, d := range chosen {
+			k.labels[attribute] = append(k.labels[attribute], d.label)
+		}
+	case len(candidates) > 0:
+		k.opaque = true
+		k.warn(diag.Errorf("this could be %s or %s", candidates[0].label.in(""), candidates[1].label.in("")).
+			WithCure("Add the right one to %s.", attribute), site)
+	}
+	return len(candidates) > 0
+}
+
+func (k *kustomization) listed(attribute string) (labels []targetLabel) {
+	for _, r := range k.existing {
+		for _, text := range stringsIn(r.Attr(attribute)) {
+			labels = append(labels, parseLabel(text, k.dir.path))
+		}
+	}
+	return labels
+}
+
+// undeclared warns, unless the target lists something that gazelle cannot look into, which may be the declaration.
+func (k *kustomization) undeclared(attribute, what, declaration string, site diag.Site) {
+	k.opaque = true
+	if !slices.ContainsFunc(k.listed(attribute), func(l targetLabel) bool { return !k.repository.isDeclaration(l) }) {
+		k.warn(diag.Errorf("nothing declares the %s", what).WithCure("Add: %s", declaration), site)
+	}
+}
+
+func (r *repository) isDeclaration(l targetLabel) bool {
+	return slices.ContainsFunc(r.declarations, func(d *declaration) bool { return d.label == l })
+}
+
+func (k *kustomization) followURL(reference kustfile.Reference) {
+	k.opaque = true
+	url := reference.Value
+	if !k.override("remotes", url) &&
+		!k.pick("remotes", remoteKind, reference.Site, func(d *declaration) bool { return source.SameRemote(d.url, url) }) {
+		k.undeclared("remotes", "remote "+source.WithoutPassword(url), source.RemoteDeclaration(url), reference.Site)
+	}
+}
+
+func (k *kustomization) followHelm(site diag.Site) {
+	if !k.override("plugins", "helm") && !k.pick("plugins", helmKind, site, func(*declaration) bool { return true }) {
+		k.undeclared("plugins", "Helm to run", plugin.HelmDeclaration, site)
+	}
+}
+
+// followProgram adds the function or plugin that a config asks for, and reports whether it is a legacy plugin.
+func (k *kustomization) followProgram(config render.Config) (isLegacy bool) {
+	spec, err := kustfile.FunctionOf(config.Resource)
+	if err != nil {
+		k.warn(err, config.Site)
+		return false
+	}
+	if spec == nil {
+		id := config.OrgId()
+		name := id.ApiVersion() + "/" + id.Kind
+		matches := func(d *declaration) bool { return d.apiVersion == id.ApiVersion() && d.yamlKind == id.Kind }
+		if !k.override("plugins", name) && !k.pick("plugins", pluginKind, config.Site, matches) {
+			k.undeclared("plugins", "plugin "+name, plugin.LegacyDeclaration(id.ApiVersion(), id.Kind), config.Site)
+		}
+		return true
+	}
+	key := plugin.KeyOf(spec, k.dir.path)
+	matches := func(d *declaration) bool { return key.Matches(d.label.pkg, d.path, d.image) }
+	if !k.override("plugins", key.String()) && !k.pick("plugins", functionKind, config.Site, matches) && !k.declareScript(key.Path) {
+		k.undeclared("plugins", "function "+key.String(), key.Declaration(k.dir.path)+", in "+string(k.dir.buildFileName()), config.Site)
+	}
+	return false
+}
+
+// declareScript plans a krm_function for a script, in the package that holds it.
+func (k *kustomization) declareScript(file tree.Path) bool {
+	r := k.repository
+	if file == "" || !r.isSource(file) {
+		return false
+	}
+	pkg, dir := r.owner(file)
+	if content, err := r.files.Read(file); err != nil || !bytes.HasPrefix(content, []byte("#!")) || dir.ignored {
+		return false
+	}
+	d := &declaration{kind: functionKind, path: file.RelativeTo(pkg)}
+	d.label = targetLabel{pkg: pkg, name: dir.freeName(scriptStem(d.path), scriptSuffix)}
+	r.declarations, dir.scripts = append(r.declarations, d), append(dir.scripts, d)
+	k.labels["plugins"] = append(k.labels["plugins"], d.label)
+	return true
+}
+
+const scriptSuffix = "_function"
+
+func scriptStem(binary string) string {
+	return strings.ReplaceAll(strings.TrimSuffix(binary, path.Ext(binary)), "/", "_")
+}
