@@ -80,14 +80,16 @@ func findRunfiles(program *request.Program) (*runfiles.Runfiles, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, manifest := carrier+".runfiles", carrier+".runfiles_manifest"
+	dir := carrier + ".runfiles"
 	if _, err := os.Stat(filepath.Join(dir, program.Binary)); err == nil {
 		return runfiles.New(runfiles.Directory(dir), runfiles.SourceRepo(""))
 	}
-	if _, err := os.Stat(manifest); err != nil {
-		manifest = filepath.Join(dir, "MANIFEST")
+	for _, manifest := range []string{carrier + ".runfiles_manifest", filepath.Join(dir, "MANIFEST")} {
+		if _, err := os.Stat(manifest); err == nil {
+			return runfiles.New(runfiles.ManifestFile(manifest), runfiles.SourceRepo(""))
+		}
 	}
-	return runfiles.New(runfiles.ManifestFile(manifest), runfiles.SourceRepo(""))
+	return nil, errors.New("its file is missing, or is a link to something that the sandbox hides, such as a file in /tmp")
 }
 
 // interpreterLine returns the "#!" line that a file starts with, or "".

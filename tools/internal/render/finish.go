@@ -69,7 +69,22 @@ func (l *layer) sort(resources resmap.ResMap) error {
 		options = *l.file.SortOptions
 	}
 	sorter := bridge.SortTransformer{SortOptions: &options}
-	return l.attempt(l.file.Field("sortOptions"), func() error { return sorter.Transform(resources) })
+	refill := &refill{ResMap: resources}
+	if err := l.attempt(l.file.Field("sortOptions"), func() error { return sorter.Transform(refill) }); err != nil {
+		return err
+	}
+	return resources.AppendAll(l.factory.FromResourceSlice(refill.pending))
+}
+
+// A refill holds back what the sorter appends, since each single addition costs a pass over all the others.
+type refill struct {
+	resmap.ResMap
+	pending []*resource.Resource
+}
+
+func (r *refill) Append(item *resource.Resource) error {
+	r.pending = append(r.pending, item)
+	return nil
 }
 
 func (l *layer) finishMetadata(resources resmap.ResMap) error {

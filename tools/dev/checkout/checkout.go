@@ -1,0 +1,74 @@
+// Package checkout gives the development tools and tests the project's own files, and runs commands for them.
+package checkout
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Root returns the top of the checkout that holds the current directory.
+var Root = sync.OnceValue(func() string {
+	dir, _ := os.Getwd()
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "rules", "defs.bzl")); err == nil {
+			return dir
+		}
+	}
+	panic("run this from a checkout of rules_krm")
+})
+
+// Path returns the OS path of a file of the checkout.
+func Path(name string) string { return filepath.Join(Root(), filepath.FromSlash(name)) }
+
+// Output runs a command and returns its standard output. An error holds all that it printed.
+func Output(command *exec.Cmd) (string, error) {
+	var stdout, stderr bytes.Buffer
+	command.Stdout, command.Stderr = &stdout, &stderr
+	if err := command.Run(); err != nil {
+		return stdout.String(), fmt.Errorf("%s: %w\n%s%s", command, err, &stdout, &stderr)
+	}
+	return stdout.String(), nil
+}
+
+// Command returns a command that runs in dir, with more environment variables.
+func Command(dir string, env []string, name string, args ...string) *exec.Cmd {
+	command := exec.Command(name, args...)
+	command.Dir = dir
+	command.Env = append(command.Environ(), env...)
+	return command
+}
+
+// Files returns the files below the given directories that git tracks or would track, in byte order.
+func Files(dirs ...string) ([]string, error) {
+	args := append([]string{"ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"}, dirs...)
+	listing, err := Output(Command(Root(), nil, "git", args...))
+	names := slices.DeleteFunc(strings.Split(listing, "\x00"), func(name string) bool {
+		_, err := os.Lstat(Path(name))
+		return name == "" || err != nil
+	})
+	slices.Sort(names)
+	return slices.Compact(names), err
+}
+
+// WriteFiles writes files below dir by their slash-separated names. One that starts with "#!" can be run.
+func WriteFiles(dir string, files map[string]string) error {
+	for name, content := range files {
+		file, mode := filepath.Join(dir, filepath.FromSlash(name)), os.FileMode(0o644)
+		if strings.HasPrefix(content, "#!") {
+			mode = 0o755
+		}
+		if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(file, []byte(content), mode); err != nil {
+			return err
+		}
+	}
+	return nil
+}
