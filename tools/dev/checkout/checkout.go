@@ -12,8 +12,11 @@ import (
 	"sync"
 )
 
-// Root returns the top of the checkout that holds the current directory.
+// Root returns the top of the checkout: the one that tools/dev/run names, or the one that holds the current directory.
 var Root = sync.OnceValue(func() string {
+	if root := os.Getenv("RULES_KRM_ROOT"); root != "" {
+		return root
+	}
 	dir, _ := os.Getwd()
 	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if _, err := os.Stat(filepath.Join(dir, "rules", "defs.bzl")); err == nil {
@@ -71,4 +74,17 @@ func WriteFiles(dir string, files map[string]string) error {
 		}
 	}
 	return nil
+}
+
+// Copy copies files of the checkout to the same paths below dir.
+func Copy(names []string, dir string) error {
+	files := map[string]string{}
+	for _, name := range names {
+		content, err := os.ReadFile(Path(name))
+		if err != nil {
+			return err
+		}
+		files[name] = string(content)
+	}
+	return WriteFiles(dir, files)
 }

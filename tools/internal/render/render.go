@@ -10,6 +10,7 @@ import (
 	"log"
 	"slices"
 
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"sigs.k8s.io/kustomize/api/provider"
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/resource"
@@ -27,6 +28,9 @@ import (
 
 // KustomizeVersion is the CLI whose bytes a build gives.
 const KustomizeVersion = "v5.8.2"
+
+// maxCopiedBytes limits what the copy operations of one JSON 6902 patch add. Each can double a resource.
+const maxCopiedBytes = 8 << 20
 
 // Options is all that a build may depend on.
 type Options struct {
@@ -134,6 +138,7 @@ func (b *build) run(work func(root *layer) error) error {
 	defer log.SetFlags(log.Flags())
 	log.SetFlags(0)
 	log.SetOutput(libraryLog{b})
+	jsonpatch.AccumulatedCopySizeLimit = maxCopiedBytes
 
 	top := diag.Site{}
 	err := b.attempt(top, func() error {

@@ -1,0 +1,55 @@
+package harness
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/tools/txtar"
+
+	"rules_krm/tools/dev/checkout"
+)
+
+// Must ends the test on an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Expect checks that text holds each of the parts, and lacks those that start with "!".
+func Expect(t testing.TB, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if unwanted, negated := strings.CutPrefix(part, "!"); negated && strings.Contains(text, unwanted) {
+			t.Errorf("found %q in:\n%s", unwanted, text)
+		} else if !negated && !strings.Contains(text, part) {
+			t.Errorf("missed %q in:\n%s", part, text)
+		}
+	}
+}
+
+// Read returns the content of the file whose path the elements make.
+func Read(t testing.TB, elements ...string) string {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join(elements...))
+	Must(t, err)
+	return string(content)
+}
+
+// Write puts files below dir.
+func Write(t testing.TB, dir string, files map[string]string) {
+	t.Helper()
+	Must(t, checkout.WriteFiles(dir, files))
+}
+
+// Unpack returns the files of a txtar archive.
+func Unpack(archive string) map[string]string {
+	files := map[string]string{}
+	for _, file := range txtar.Parse([]byte(archive)).Files {
+		files[file.Name] = string(file.Data)
+	}
+	return files
+}

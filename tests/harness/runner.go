@@ -1,0 +1,110 @@
+// Package harness starts the runner as Bazel and people do.
+package harness
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"rules_krm/tools/dev/checkout"
+	"rules_krm/tools/dev/corpus"
+)
+
+// A Runner is the file of a runner. One that ends in ".exe" runs under Wine.
+type Runner string
+
+var binaries string
+
+// Main runs a package's tests, and removes the programs that they built.
+func Main(m *testing.M) {
+	var err error
+	if binaries, err = os.MkdirTemp("", "binaries"); err != nil {
+		panic(err)
+	}
+	code := m.Run()
+	_ = os.RemoveAll(binaries)
+	os.Exit(code)
+}
+
+func compile(pkg string, forWindows bool) string {
+	file, env := filepath.Join(binaries, filepath.Base(pkg)), []string{"CGO_ENABLED=0"}
+	if forWindows {
+		file, env = file+".exe", append(env, "GOOS=windows")
+	}
+	if _, err := checkout.Output(checkout.Command(checkout.Root(), env, "go", "build", "-o", file, pkg)); err != nil {
+		panic(err)
+	}
+	return file
+}
+
+// Plain returns the runner as "go build" makes it, without the speed patches.
+var Plain = sync.OnceValue(func() Runner { return Runner(compile("./tools/krm", false)) })
+
+// Tested returns the runner that KRM_RUNNER names, or else the plain one.
+func Tested() Runner {
+	if file := os.Getenv("KRM_RUNNER"); file != "" {
+		return Runner(file)
+	}
+	return Plain()
+}
+
+// Stub returns tests/stub, built for the tested runner's OS.
+var Stub = sync.OnceValue(func() string { return compile("./tests/stub", Tested().IsWindows()) })
+
+// IsWindows reports whether this is a Windows build.
+func (r Runner) IsWindows() bool { return strings.HasSuffix(string(r), ".exe") }
+
+// Path returns an absolute path of this machine as the runner would spell it.
+func (r Runner) Path(name string) string {
+	if r.IsWindows() {
+		return "Z:" + strings.ReplaceAll(name, "/", `\`)
+	}
+	return name
+}
+
+// Command returns a call of the runner.
+func (r Runner) Command(dir string, env []string, args ...string) *exec.Cmd {
+	if r.IsWindows() {
+		return checkout.Command(dir, append(env, "WINEDEBUG=-all", "LC_ALL=C.UTF-8"), "wine", append([]string{string(r)}, args...)...)
+	}
+	return checkout.Command(dir, env, string(r), args...)
+}
+
+// A Result is how a call ended.
+type Result struct {
+	Code             int
+	Output, Messages string
+	State            *os.ProcessState
+}
+
+func (r Result) String() string { return fmt.Sprintf("exit %d\n%s%s", r.Code, r.Messages, r.Output) }
+
+// Run runs a command to its end.
+func Run(t testing.TB, command *exec.Cmd) Result {
+	t.Helper()
+	var stdout, stderr strings.Builder
+	command.Stdout, command.Stderr = &stdout, &stderr
+	if err := command.Run(); command.ProcessState == nil {
+		t.Fatal(err)
+	}
+	return Result{command.ProcessState.ExitCode(), stdout.String(), stderr.String(), command.ProcessState}
+}
+
+// Corpus returns the corpus, and skips the test if there is none.
+func Corpus(t testing.TB) *corpus.Corpus {
+	t.Helper()
+	dir := os.Getenv(corpus.Variable)
+	if dir == "" {
+		t.Skipf("skipped: %s does not name a corpus", corpus.Variable)
+	}
+	if !filepath.IsAbs(dir) {
+		dir = checkout.Path(dir)
+	}
+	loaded, err := corpus.Load(dir)
+	Must(t, err)
+	return loaded
+}

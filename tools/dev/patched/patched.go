@@ -1,0 +1,104 @@
+// Package patched builds the runner with the speed patches and without Bazel.
+package patched
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"rules_krm/tools/dev/checkout"
+)
+
+// Modules are the patched modules of kustomize, each by the last element of its path.
+var Modules = []string{"api", "kyaml"}
+
+const modulePrefix = "sigs.k8s.io/kustomize/"
+
+// A Source is a copy of the runner's module, with patched copies of kustomize's modules inside it.
+// Their paths are relative, so that the directory leaves no trace in a binary.
+type Source struct {
+	Dir       string
+	goVersion string
+}
+
+var (
+	listedPatch = regexp.MustCompile(`Label\(":(.*)"\)`)
+	sdkVersion  = regexp.MustCompile(`go_sdk\.download\(version = "(.*)"\)`)
+)
+
+// Prepare makes a Source in an empty directory.
+func Prepare(dir string) (*Source, error) {
+	module, err := os.ReadFile(checkout.Path("MODULE.bazel"))
+	if err != nil {
+		return nil, err
+	}
+	s := &Source{Dir: dir, goVersion: "go" + string(sdkVersion.FindSubmatch(module)[1])}
+	names, err := checkout.Files("go.mod", "go.sum", "tools/bridge", "tools/internal", "tools/krm")
+	if err != nil {
+		return nil, err
+	}
+	if err := checkout.Copy(names, dir); err != nil {
+		return nil, err
+	}
+	for _, name := range Modules {
+		if err := s.copyModule(name); err != nil {
+			return nil, err
+		}
+	}
+	return s, s.applyPatches()
+}
+
+func (s *Source) copyModule(name string) error {
+	if _, err := checkout.Output(s.Go(nil, "mod", "download", modulePrefix+name)); err != nil {
+		return err
+	}
+	original, err := checkout.Output(s.Go(nil, "list", "-m", "-f", "{{.Dir}}", modulePrefix+name))
+	if err != nil {
+		return err
+	}
+	if err := os.CopyFS(filepath.Join(s.Dir, name), os.DirFS(strings.TrimSpace(original))); err != nil {
+		return err
+	}
+	_, err = checkout.Output(s.Go(nil, "mod", "edit", fmt.Sprintf("-replace=%s%s=./%[2]s", modulePrefix, name)))
+	return err
+}
+
+// applyPatches follows the list that Bazel follows.
+func (s *Source) applyPatches() error {
+	list, err := os.ReadFile(checkout.Path("patches/patches.bzl"))
+	if err != nil {
+		return err
+	}
+	for _, match := range listedPatch.FindAllStringSubmatch(string(list), -1) {
+		// Inside another repository, git would skip the patch without a word.
+		env := []string{"GIT_CEILING_DIRECTORIES=" + filepath.Dir(s.Dir)}
+		if _, err := checkout.Output(checkout.Command(s.Dir, env, "git", "apply", checkout.Path("patches/"+match[1]))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Go returns a go command in the source, with every setting that reaches a binary fixed.
+func (s *Source) Go(env []string, args ...string) *exec.Cmd {
+	fixed := []string{
+		"GOTOOLCHAIN=" + s.goVersion, "GOFLAGS=-trimpath -buildvcs=false", "GOWORK=off", "CGO_ENABLED=0",
+		"GOAMD64=v1", "GOARM64=v8.0", "GOEXPERIMENT=", "GOFIPS140=off",
+	}
+	return checkout.Command(s.Dir, append(fixed, env...), "go", args...)
+}
+
+// A Platform is an OS and a CPU, by their names in Go.
+type Platform struct{ OS, CPU string }
+
+// Env returns the variables that make Go build for the platform.
+func (p Platform) Env() []string { return []string{"GOOS=" + p.OS, "GOARCH=" + p.CPU} }
+
+// Build writes the runner for a platform to a file.
+func (s *Source) Build(platform Platform, file string) error {
+	_, err := checkout.Output(s.Go(platform.Env(), "build", "-ldflags=-s -w", "-o", file, "./tools/krm"))
+	return err
+}
