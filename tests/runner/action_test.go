@@ -55,11 +55,11 @@ func (a *action) request() []string {
 		return err
 	}))
 	extra, _ := a.expectation("request.txt")
-	for line := range strings.Lines(extra) {
+	for _, line := range strings.FieldsFunc(extra, func(c rune) bool { return c == '\n' }) {
 		if program, ok := strings.CutPrefix(line, "--program="); ok {
 			line = a.declare(program)
 		}
-		arguments = append(arguments, strings.TrimSuffix(line, "\n"))
+		arguments = append(arguments, line)
 	}
 	return arguments
 }

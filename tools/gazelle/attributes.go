@@ -23,6 +23,8 @@ type target struct {
 type attributes struct {
 	lists        map[string][]string
 	unrestricted bool
+	// current is the rule that they will be merged into, or nil.
+	current *rule.Rule
 }
 
 func (t target) isBuild() bool {
@@ -34,7 +36,7 @@ func (t target) isBuild() bool {
 
 func (t target) attributes() attributes {
 	pkg := t.dir.path
-	a := attributes{lists: map[string][]string{}}
+	a := attributes{lists: map[string][]string{}, current: t.current}
 	for _, name := range listAttributes {
 		a.lists[name] = t.handWritten(name)
 		for _, l := range t.labels[name] {
@@ -43,7 +45,7 @@ func (t target) attributes() attributes {
 	}
 	for _, file := range t.files {
 		owner, _ := t.repository.owner(file)
-		if l := (targetLabel{pkg: owner, name: file.RelativeTo(owner)}); !t.generatorIsListed(l) {
+		if l := (targetLabel{pkg: owner, name: file.RelativeTo(owner)}); !t.generatorIsListed(l) && !t.isGlobbed(l) {
 			a.lists["srcs"] = append(a.lists["srcs"], t.spelling("srcs", l, l.fileIn(pkg)))
 		}
 	}
@@ -71,6 +73,10 @@ func (t target) values(attribute string) []string {
 		return nil
 	}
 	return stringsIn(t.current.Attr(attribute))
+}
+
+func (t target) isGlobbed(file targetLabel) bool {
+	return t.current != nil && file.pkg == t.dir.path && t.repository.isSource(file.path()) && globMatches(t.current.Attr("srcs"), file.name)
 }
 
 // generatorIsListed reports whether srcs has the rule that writes a file.
@@ -115,8 +121,8 @@ func (t target) handWritten(attribute string) []string {
 
 func (a attributes) setOn(r *rule.Rule) {
 	for name, values := range a.lists {
-		if len(values) > 0 {
-			r.SetAttr(name, sortedSet(values))
+		if len(values) > 0 || a.current != nil && a.current.Attr(name) != nil {
+			r.SetAttr(name, labelList(values))
 		}
 	}
 	if a.unrestricted {

@@ -91,14 +91,6 @@ func newExport(files, visibility []string) *rule.Rule {
 	return call
 }
 
-func listOf(values []string) *build.ListExpr {
-	list := &build.ListExpr{}
-	for _, value := range sortedSet(values) {
-		list.List = append(list.List, &build.StringExpr{Value: value})
-	}
-	return list
-}
-
 // generateExports edits the file itself, since gazelle cannot merge calls that have no name.
 // Bazel refuses a file that is exported twice, so a call by hand that has the file is widened.
 func (r *repository) generateExports(out *output) {
@@ -125,7 +117,7 @@ func (r *repository) generateExports(out *output) {
 		key := strings.Join(sortedSet(stringsIn(call.visibility())), "\n")
 		if files := groups[key]; files == nil {
 			call.Delete()
-		} else if list, ok := call.files().(*build.ListExpr); ok && !slices.Equal(stringsIn(list), files) {
+		} else if list, ok := call.files().(*build.ListExpr); ok && !slices.Equal(sortedSet(stringsIn(list)), files) {
 			list.List = listOf(files).List
 		}
 		delete(groups, key)

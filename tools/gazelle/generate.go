@@ -94,8 +94,24 @@ func (k *kustomization) convert(existing *rule.Rule) {
 		existing.SetName(k.name)
 	}
 	if k.dir.kindOf(existing) != k.kind {
+		old := existing.Kind()
 		existing.SetKind(k.kind)
 		existing.DelAttr("load_restrictor")
+		k.dir.dropUnusedLoad(old)
+	}
+}
+
+// dropUnusedLoad is for a kind from map_kind, whose load gazelle mends only while it generates that kind.
+func (d *directory) dropUnusedLoad(kind string) {
+	if slices.ContainsFunc(d.rules(), func(r *rule.Rule) bool { return r.Kind() == kind }) {
+		return
+	}
+	for _, load := range d.File.Loads {
+		if load.Has(kind) {
+			if load.Remove(kind); load.IsEmpty() {
+				load.Delete()
+			}
+		}
 	}
 }
 

@@ -57,3 +57,46 @@ func globMatches(expr build.Expr, file string) bool {
 }
 
 func sortedSet(values []string) []string { return slices.Compact(slices.Sorted(slices.Values(values))) }
+
+// listOf returns a list of strings in buildifier's order. Gazelle's own would write an accent as octal escapes.
+func listOf(values []string) *build.ListExpr {
+	list := &build.ListExpr{}
+	for _, value := range sortedSet(values) {
+		list.List = append(list.List, &build.StringExpr{Value: value, Token: `"` + value + `"`})
+	}
+	build.SortStringList(list)
+	return list
+}
+
+// A labelList is the value of an attribute that gazelle owns. It merges with a sum of lists and globs.
+type labelList []string
+
+// BzlExpr implements rule.BzlExprValue.
+func (l labelList) BzlExpr() build.Expr { return listOf(l) }
+
+// Merge implements rule.Merger. It leaves alone an expression that it cannot see into, such as a select or a variable.
+func (l labelList) Merge(current build.Expr) build.Expr {
+	var kept []build.Expr
+	listed := &build.ListExpr{}
+	for _, term := range terms(current) {
+		if list, ok := term.(*build.ListExpr); ok {
+			listed.List, listed.ForceMultiLine = append(listed.List, list.List...), list.ForceMultiLine
+		} else if _, ok := rule.ParseGlobExpr(term); ok {
+			kept = append(kept, term)
+		} else {
+			return current
+		}
+	}
+	if merged := rule.MergeList(listOf(l), listed); merged != nil {
+		build.SortStringList(merged)
+		kept = append(kept, merged)
+	}
+	var sum build.Expr
+	for _, term := range kept {
+		if sum != nil {
+			term = &build.BinaryExpr{X: sum, Op: "+", Y: term}
+		}
+		sum = term
+	}
+	return sum
+}

@@ -31,7 +31,7 @@ func (p *Printer) key(node *yaml.Node) (width int, err error) {
 		return 0, errUnusual
 	}
 	plain := isPlain(name)
-	if !isString(node, plain) {
+	if !isString(node, plain) || !plain && isFragile(node) {
 		return 0, errUnusual
 	}
 	if !plain {
@@ -56,6 +56,15 @@ func isString(node *yaml.Node, plain bool) bool {
 		node.Tag == "" && (plain || node.Style&quoted != 0 || strings.Contains(node.Value, "\n"))
 }
 
+// isFragile reports whether the CLI's round trips may change a scalar, or treat it by the nesting around it.
+func isFragile(node *yaml.Node) bool {
+	text := node.Value
+	isBlock := node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 || strings.Contains(text, "\n")
+	return isBlock && strings.IndexAny(text, " \t\n") == 0 || strings.ContainsFunc(text, func(c rune) bool {
+		return 0x7F <= c && c <= 0x9F || c == '\u2028' || c == '\u2029' || c == 0xFFFE || c == 0xFFFF
+	})
+}
+
 func (p *Printer) scalar(node *yaml.Node, at position) error {
 	text := node.Value
 	plain := isPlain(text)
@@ -67,8 +76,8 @@ func (p *Printer) scalar(node *yaml.Node, at position) error {
 	case str && isLiteral(text):
 		p.literal(text, at)
 		return nil
-	case node.Style&yaml.FoldedStyle != 0 && strings.IndexAny(text, " \t\n") == 0:
-		return errUnusual // How the CLI reads this back depends on the nesting around it.
+	case isFragile(node):
+		return errUnusual
 	}
 	key := word{node.Tag, text, node.Style, at.inFlow}
 	spelling, known := p.words[key]

@@ -1,0 +1,98 @@
+// Package compare checks the runner against the stock library, on generated trees.
+package compare
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/provenance"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
+
+	"rules_krm/tests/harness"
+	"rules_krm/tools/dev/checkout"
+)
+
+func TestMain(m *testing.M) {
+	// Flags on the command line override these.
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "300", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+	// The library prints its deprecation warnings.
+	log.SetOutput(io.Discard)
+	harness.Main(m)
+}
+
+// stock builds as the CLI does.
+func stock(dir string, anyFile bool) (manifest string, err error) {
+	stderr := os.Stderr
+	os.Stderr = nil
+	defer func() {
+		if os.Stderr = stderr; recover() != nil {
+			err = fmt.Errorf("panic in %s", dir)
+		}
+	}()
+	openapi.ResetOpenAPI()
+	options := krusty.MakeDefaultOptions()
+	options.Reorder = krusty.ReorderOptionUnspecified
+	if anyFile {
+		options.LoadRestrictions = types.LoadRestrictionsNone
+	}
+	resources, err := krusty.MakeKustomizer(options).Run(filesys.MakeFsOnDisk(), dir)
+	if err != nil {
+		return "", err
+	}
+	text, err := resources.AsYaml()
+	// The library takes this version from the binary that it is linked into.
+	return strings.ReplaceAll(string(text), "kustomize-"+provenance.GetProvenance().Semver(), "kustomize-v5.8.2"), err
+}
+
+func TestGeneratedTreesGiveTheStockResult(t *testing.T) {
+	plain := harness.Plain().StartWorker(t)
+	tested := plain
+	if harness.Tested() != harness.Plain() {
+		tested = harness.Tested().StartWorker(t)
+	}
+	scratch, total, built := t.TempDir(), 0, 0
+	rapid.Check(t, func(t *rapid.T) {
+		files, anyFile := drawProject(t), rapid.Bool().Draw(t, "any file")
+		total++
+		root := filepath.Join(scratch, fmt.Sprint(total))
+		if err := checkout.WriteFiles(root, files); err != nil {
+			t.Fatal(err)
+		}
+		for name, content := range files {
+			t.Logf("-- %s --\n%s", name, content)
+		}
+		want, stockErr := stock(filepath.Join(root, "app"), anyFile)
+		got, err := plain.Build(root, "app", anyFile)
+		switch {
+		case err != nil:
+			t.Fatal(err)
+		case (stockErr == nil) != (got.Code == 0) || got.Output != want:
+			t.Fatalf("the runner gave %s\nthe stock library gave %v\n%s", got, stockErr, want)
+		case stockErr == nil:
+			built++
+		}
+		if tested != plain {
+			if other, err := tested.Build(root, "app", anyFile); err != nil || other != got {
+				t.Fatalf("KRM_RUNNER gave %v, %s\nthe plain runner gave %s", err, other, got)
+			}
+		}
+	})
+	t.Logf("%d of %d trees built, and both sides refused the others", built, total)
+	if !t.Failed() && (built < total/3 || built == total) {
+		t.Error("the generator should give mostly trees that build, and some that do not")
+	}
+}
