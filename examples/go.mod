@@ -2,7 +2,10 @@ module shop
 
 go 1.26.0
 
-require sigs.k8s.io/kustomize/kyaml v0.21.2
+require (
+	github.com/bazelbuild/rules_go v0.60.0
+	sigs.k8s.io/kustomize/kyaml v0.21.2
+)
 
 require (
 	github.com/go-errors/errors v1.5.1 // indirect

@@ -6,6 +6,7 @@ kind: ConfigMap
 metadata:
   labels:
     app.kubernetes.io/name: storefront
+    example.com/cost-centre: retail-4100
     example.com/team: checkout
   name: storefront-g62t54t4b6
 ---
@@ -14,6 +15,7 @@ kind: Service
 metadata:
   labels:
     app.kubernetes.io/name: storefront
+    example.com/cost-centre: retail-4100
     example.com/team: checkout
   name: storefront
 spec:
@@ -29,6 +31,7 @@ kind: Deployment
 metadata:
   labels:
     app.kubernetes.io/name: storefront
+    example.com/cost-centre: retail-4100
     example.com/team: checkout
   name: storefront
 spec:

@@ -6,19 +6,13 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
-	"sigs.k8s.io/kustomize/api/krusty"
-	"sigs.k8s.io/kustomize/api/provenance"
-	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/filesys"
-	"sigs.k8s.io/kustomize/kyaml/openapi"
 
 	"rules_krm/tests/harness"
+	"rules_krm/tests/stock"
 	"rules_krm/tools/dev/checkout"
 )
 
@@ -32,30 +26,6 @@ func TestMain(m *testing.M) {
 	// The library prints its deprecation warnings.
 	log.SetOutput(io.Discard)
 	harness.Main(m)
-}
-
-// stock builds as the CLI does.
-func stock(dir string, anyFile bool) (manifest string, err error) {
-	stderr := os.Stderr
-	os.Stderr = nil
-	defer func() {
-		if os.Stderr = stderr; recover() != nil {
-			err = fmt.Errorf("panic in %s", dir)
-		}
-	}()
-	openapi.ResetOpenAPI()
-	options := krusty.MakeDefaultOptions()
-	options.Reorder = krusty.ReorderOptionUnspecified
-	if anyFile {
-		options.LoadRestrictions = types.LoadRestrictionsNone
-	}
-	resources, err := krusty.MakeKustomizer(options).Run(filesys.MakeFsOnDisk(), dir)
-	if err != nil {
-		return "", err
-	}
-	text, err := resources.AsYaml()
-	// The library takes this version from the binary that it is linked into.
-	return strings.ReplaceAll(string(text), "kustomize-"+provenance.GetProvenance().Semver(), "kustomize-v5.8.2"), err
 }
 
 func TestGeneratedTreesGiveTheStockResult(t *testing.T) {
@@ -75,7 +45,7 @@ func TestGeneratedTreesGiveTheStockResult(t *testing.T) {
 		for name, content := range files {
 			t.Logf("-- %s --\n%s", name, content)
 		}
-		want, stockErr := stock(filepath.Join(root, "app"), anyFile)
+		want, stockErr := stock.Build(filepath.Join(root, "app"), anyFile)
 		got, err := plain.Build(root, "app", anyFile)
 		switch {
 		case err != nil:

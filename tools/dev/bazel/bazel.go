@@ -41,7 +41,8 @@ func ArchiveModule(archive, top string) string {
 // Command returns a Bazel command. Those that build share compiled Go with other workspaces, through a disk cache.
 func (w Workspace) Command(verb string, args ...string) *exec.Cmd {
 	if slices.Contains([]string{"build", "test", "run", "cquery", "aquery"}, verb) {
-		args = append([]string{"--disk_cache=" + filepath.Join(CacheDir(), "bazel"), "--noshow_progress"}, args...)
+		cache := "--disk_cache=" + filepath.Join(CacheDir(), "bazel")
+		args = append([]string{cache, "--remote_download_outputs=all", "--noshow_progress"}, args...)
 	}
 	var env []string
 	if w.Version != "" {

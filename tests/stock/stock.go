@@ -1,0 +1,38 @@
+// Package stock runs the unpatched kustomize library on the disk, as the reference for the runner.
+package stock
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/provenance"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
+)
+
+// Build renders a directory as the CLI does.
+func Build(dir string, anyFile bool) (manifest string, err error) {
+	stderr := os.Stderr
+	os.Stderr = nil
+	defer func() {
+		if os.Stderr = stderr; recover() != nil {
+			err = fmt.Errorf("panic in %s", dir)
+		}
+	}()
+	openapi.ResetOpenAPI()
+	options := krusty.MakeDefaultOptions()
+	options.Reorder = krusty.ReorderOptionUnspecified
+	if anyFile {
+		options.LoadRestrictions = types.LoadRestrictionsNone
+	}
+	resources, err := krusty.MakeKustomizer(options).Run(filesys.MakeFsOnDisk(), dir)
+	if err != nil {
+		return "", err
+	}
+	text, err := resources.AsYaml()
+	// The library takes this version from the binary that it is linked into.
+	return strings.ReplaceAll(string(text), "kustomize-"+provenance.GetProvenance().Semver(), "kustomize-v5.8.2"), err
+}
