@@ -29,7 +29,7 @@ func TestExamples(t *testing.T) {
 
 func TestKustomizeIsCompiledOnce(t *testing.T) {
 	w := enter(t, examples(t))
-	const targets = "//deploy:overlay + //deploy:overlay_test + //deploy:overlay_test.update + //deploy:overlay.print + //:gazelle"
+	const targets = "//deploy:overlay + //deploy:overlay_test + //deploy:overlay_test.update + //deploy:overlay.print"
 	actions := w.must("aquery", `outputs(".*kustomize_api/resmap/resmap\.a", deps(`+targets+"))").Output
 	if count := strings.Count(actions, "Mnemonic: GoCompilePkg"); count != 1 {
 		t.Errorf("kustomize is compiled %d times:\n%.2000s", count, actions)

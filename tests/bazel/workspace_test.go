@@ -5,6 +5,7 @@ package bazel
 
 import (
 	"cmp"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -213,3 +214,6 @@ func command(t *testing.T, dir, name string, args ...string) string {
 	harness.Must(t, err)
 	return output
 }
+
+// nonce returns a YAML comment that no cache has seen.
+func nonce() string { return "# " + rand.Text() + "\n" }

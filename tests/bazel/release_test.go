@@ -1,0 +1,40 @@
+//go:build bazel
+
+package bazel
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"rules_krm/tests/harness"
+	"rules_krm/tools/dev/bazel"
+)
+
+func TestConsumerOfTheReleaseArchive(t *testing.T) {
+	file := os.Getenv("KRM_ARCHIVE")
+	if file == "" {
+		t.Skip("skipped: KRM_ARCHIVE does not name an archive from tools/release")
+	}
+	w := enterNew(t, overlayOnly(t, bazel.ArchiveModule(file, strings.TrimSuffix(filepath.Base(file), ".tar.gz"))))
+	w.must("build", "--disk_cache=", "//deploy:overlay")
+	checkOverlay(w)
+	w.must("run", "//deploy:overlay_test.update")
+	if got := w.must("run", "//deploy:overlay.print").Output; got != w.read("deploy/overlay.golden.yaml") {
+		t.Errorf("overlay.print gave:\n%s", got)
+	}
+	harness.Expect(t, w.must("aquery", "deps(//deploy:all)", "--output=summary").Output, "KustomizeBuild", "!Go")
+
+	outputBase, err := w.Info("output_base")
+	harness.Must(t, err)
+	for _, pattern := range []string{"*/bin/go", "*/go.mod"} {
+		fetched, err := filepath.Glob(filepath.Join(outputBase, "external", pattern))
+		harness.Must(t, err)
+		for _, name := range fetched {
+			if module := filepath.Base(filepath.Dir(name)); strings.Trim(module, "+~") != "rules_krm" {
+				t.Errorf("Bazel fetched %s", name)
+			}
+		}
+	}
+}

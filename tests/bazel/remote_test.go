@@ -1,0 +1,79 @@
+//go:build bazel
+
+package bazel
+
+import (
+	"net"
+	"path"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"rules_krm/tests/harness"
+	"rules_krm/tools/dev/checkout"
+)
+
+// startExecutor starts a Remote Execution API server with an empty cache, and returns the flag that names it.
+func startExecutor(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	harness.Must(t, err)
+	address := listener.Addr().String()
+	harness.Must(t, listener.Close())
+	_, port, _ := net.SplitHostPort(address)
+
+	var messages strings.Builder
+	server := checkout.Command(checkout.Root(), nil, checkout.Path("tools/dev/remote-executor"), port, filepath.Join(t.TempDir(), "store"))
+	server.Stdout, server.Stderr = &messages, &messages
+	harness.Must(t, server.Start())
+	ended := make(chan struct{})
+	go func() { _ = server.Wait(); close(ended) }()
+	t.Cleanup(func() { _ = server.Process.Kill(); <-ended })
+	for {
+		if connection, err := net.Dial("tcp", address); err == nil {
+			harness.Must(t, connection.Close())
+			return "--remote_executor=grpc://" + address
+		}
+		select {
+		case <-ended:
+			t.Fatalf("the executor ended:\n%s", &messages)
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+}
+
+func TestRemoteExecution(t *testing.T) {
+	remotely := []string{"//...", startExecutor(t), "--noremote_local_fallback", "--remote_download_minimal"}
+	files := examples(t)
+	for name := range files {
+		if path.Base(name) == "kustomization.yaml" {
+			files[name] += nonce()
+		}
+	}
+	expect := func(w workspace, renderer string, more ...string) {
+		t.Helper()
+		result, spawns := w.logged("test", append(more, remotely...)...)
+		renders, tests := map[string]bool{}, map[string]bool{}
+		for _, entry := range spawns {
+			switch {
+			case entry.Mnemonic == "KustomizeBuild" && entry.Runner == renderer:
+				renders[entry.TargetLabel] = true
+			case entry.Mnemonic == "TestRunner" && strings.HasPrefix(entry.Runner, "remote"):
+				tests[entry.TargetLabel] = true
+			case entry.Mnemonic == "KustomizeBuild" || entry.Mnemonic == "TestRunner":
+				t.Errorf("want %q, got %+v", renderer, entry)
+			}
+		}
+		if result.Code != 0 || len(renders) != 6 || len(tests) != 6 {
+			t.Fatalf("the renders were %v and the tests %v: %s", renders, tests, result)
+		}
+	}
+
+	// Go is compiled here first, and so comes from the disk cache. The project's actions are kept out of that cache.
+	first := enter(t, examples(t))
+	first.must("build", "//...")
+	first.write(files)
+	expect(first, "remote", "--disk_cache=", "--nocache_test_results")
+	// The executor's cache gets the tests' results only without --nocache_test_results, so those run again.
+	expect(enterNew(t, files), "remote cache hit", "--nocache_test_results")
+}
