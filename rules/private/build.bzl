@@ -1,5 +1,6 @@
 """The kustomize_build rule."""
 
+load("@bazel_shell//:path.bzl", "SHELL_PATH")
 load("//rules:providers.bzl", "KustomizeBuildInfo", "KustomizeInfo")
 load(":context.bzl", "BuildContextInfo", "EXEC_CONTEXT_ATTRS")
 load(":inputs.bzl", "INPUT_ATTRS", "collect_inputs")
@@ -20,8 +21,6 @@ kustomize_build(
     deps = ["//deploy/base"],
 )
 ```"""
-
-_SHELL_TOOLCHAIN_TYPE = Label("@rules_shell//shell:toolchain_type")
 
 def _check_platforms(info, platform):
     # There are only a few platforms, however many programs there are.
@@ -45,9 +44,8 @@ def _render(ctx, info):
     stamp = stamped_annotations(ctx)
     images = [_image(key, target) for key, target in ctx.attr.images.items()]
     settings = {"annotations": ctx.attr.annotations, "any-file": ctx.attr.load_restrictor == "none", "root": ctx.label.package or "."}
-    shell = ctx.toolchains[_SHELL_TOOLCHAIN_TYPE]
-    if info.tools and shell and platform.startswith("windows/"):
-        settings["shell"] = shell.path
+    if info.tools and SHELL_PATH and platform.startswith("windows/"):
+        settings["shell"] = SHELL_PATH
     request = new_request(ctx, settings, {"output": manifest, "stamp": stamp})
     add_inputs(request, info, ctx.file.kustomization, images)
 
@@ -115,7 +113,7 @@ _kustomize_build = rule(
         ),
     } | STAMP_ATTRS | EXEC_CONTEXT_ATTRS,
     provides = [KustomizeInfo, KustomizeBuildInfo],
-    toolchains = [TOOLCHAIN_TYPE, config_common.toolchain_type(_SHELL_TOOLCHAIN_TYPE, mandatory = False)],
+    toolchains = [TOOLCHAIN_TYPE],
 )
 
 def kustomize_build(name, **kwargs):

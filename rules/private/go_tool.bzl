@@ -3,13 +3,13 @@
 load(":context.bzl", "BuildContextInfo", "EXEC_CONTEXT_ATTRS")
 
 # Keep this equal to go_sdk.download in MODULE.bazel.
-_GO_VERSION = "1.26.8"
+GO_VERSION = "1.26.8"
 
 _PURE = "@io_bazel_rules_go//go/config:pure"
 _SDK_VERSION = "@io_bazel_rules_go//go/toolchain:sdk_version"
 
 def _own_sdk_impl(_settings, _attr):
-    return {_PURE: True, _SDK_VERSION: _GO_VERSION}
+    return {_PURE: True, _SDK_VERSION: GO_VERSION}
 
 _own_sdk = transition(implementation = _own_sdk_impl, inputs = [], outputs = [_PURE, _SDK_VERSION])
 

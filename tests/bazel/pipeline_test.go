@@ -52,7 +52,7 @@ func TestImagesArePinnedAndSplit(t *testing.T) {
 func TestStamping(t *testing.T) {
 	w, _ := enterPipeline(t)
 	const unstamped = "example.com/commit: '{STABLE_COMMIT}'"
-	args := []string{"--workspace_status_command=./status.sh", "//app:always", "//app:flag", "//app:never"}
+	args := []string{"--workspace_status_command=tools/status.sh", "//app:always", "//app:flag", "//app:never"}
 	expect := func(always, flag string) {
 		t.Helper()
 		for name, want := range map[string]string{"always": always, "flag": flag, "never": unstamped} {
@@ -81,7 +81,7 @@ func TestStamping(t *testing.T) {
 func TestStampingWithPathMapping(t *testing.T) {
 	w, _ := enterPipeline(t)
 	w.write(map[string]string{"status.txt": "STABLE_COMMIT mapped\n"})
-	w.must("build", "--workspace_status_command=./status.sh", "//app:always", "--output_groups=+split",
+	w.must("build", "--workspace_status_command=tools/status.sh", "//app:always", "--output_groups=+split",
 		"--experimental_output_paths=strip", "--worker_sandboxing", uncached+",Go.*=-supports-path-mapping")
 	harness.Expect(t, w.read("bazel-bin/app/always.split/pod_web.yaml"), "example.com/commit: mapped\n")
 }

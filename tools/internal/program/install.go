@@ -50,6 +50,10 @@ func (s *Scratch) newInstallation(program *request.Program) (*installation, erro
 		name, value, _ := strings.Cut(entry, "=")
 		installed.env[name] = value
 	}
+	// Java's runfiles library reads a manifest only when this is set.
+	if installed.env["RUNFILES_MANIFEST_FILE"] != "" {
+		installed.env["RUNFILES_MANIFEST_ONLY"] = "1"
+	}
 	for name, runfile := range program.Tools {
 		tool, err := files.Rlocation(runfile)
 		if err == nil {
