@@ -34,6 +34,7 @@ const (
 type kustomizeLanguage struct {
 	language.BaseLang
 	rootConfig *config.Config
+	rootFile   *rule.File
 	repository *repository
 }
 
@@ -47,9 +48,9 @@ func (*kustomizeLanguage) KnownDirectives() []string {
 }
 
 // Configure keeps only the root's configuration. The scan derives the others, also where gazelle does not go.
-func (l *kustomizeLanguage) Configure(c *config.Config, rel string, _ *rule.File) {
+func (l *kustomizeLanguage) Configure(c *config.Config, rel string, file *rule.File) {
 	if rel == "" {
-		l.rootConfig = c
+		l.rootConfig, l.rootFile = c, file
 	}
 }
 
@@ -88,7 +89,7 @@ func (*kustomizeLanguage) ApparentLoads(apparentName func(module string) string)
 
 func (l *kustomizeLanguage) GenerateRules(args language.GenerateArgs) language.GenerateResult {
 	if l.repository == nil {
-		l.repository = scan(l.rootConfig)
+		l.repository = scan(l.rootConfig, l.rootFile)
 	}
 	return l.repository.generate(args)
 }

@@ -24,6 +24,7 @@ const (
 // A repository is all that the scan found.
 type repository struct {
 	root     string
+	rootFile *rule.File
 	files    *tree.Tree
 	resolver source.Resolver
 	// dirs holds the directories that are not excluded. order has them with parents first.
@@ -67,9 +68,10 @@ type settings struct {
 	updateOnly bool
 }
 
-func scan(rootConfig *config.Config) *repository {
+func scan(rootConfig *config.Config, rootFile *rule.File) *repository {
 	r := &repository{
 		root:     rootConfig.RepoRoot,
+		rootFile: rootFile,
 		files:    tree.OnDisk(rootConfig.RepoRoot),
 		resolver: source.Resolver{AnyFile: true},
 		dirs:     map[tree.Path]*directory{},
@@ -98,6 +100,10 @@ func scan(rootConfig *config.Config) *repository {
 func (r *repository) scanDir(p tree.Path, c *config.Config, inherited settings) {
 	// Gazelle itself reports a directory or BUILD file that cannot be read.
 	info, err := walk.GetDirInfo(packageName(p))
+	if p == tree.Root {
+		// For the root, gazelle hands out a second parse, and edits to that would be lost.
+		info.File = r.rootFile
+	}
 	dir := &directory{path: p, DirInfo: info, settings: inherited, config: c, sources: setOf(info.RegularFiles...), ignored: err != nil}
 	if info.File != nil {
 		if p != tree.Root {

@@ -31,6 +31,15 @@ var (
 
 // Prepare makes a Source in an empty directory.
 func Prepare(dir string) (*Source, error) {
+	s, err := Unpatched(dir)
+	if err != nil {
+		return nil, err
+	}
+	return s, s.ApplyPatches()
+}
+
+// Unpatched makes a Source in an empty directory, and leaves kustomize as it is.
+func Unpatched(dir string) (*Source, error) {
 	module, err := os.ReadFile(checkout.Path("MODULE.bazel"))
 	if err != nil {
 		return nil, err
@@ -48,7 +57,7 @@ func Prepare(dir string) (*Source, error) {
 			return nil, err
 		}
 	}
-	return s, s.applyPatches()
+	return s, nil
 }
 
 func (s *Source) copyModule(name string) error {
@@ -66,8 +75,8 @@ func (s *Source) copyModule(name string) error {
 	return err
 }
 
-// applyPatches follows the list that Bazel follows.
-func (s *Source) applyPatches() error {
+// ApplyPatches follows the list that Bazel follows.
+func (s *Source) ApplyPatches() error {
 	list, err := os.ReadFile(checkout.Path("patches/patches.bzl"))
 	if err != nil {
 		return err

@@ -1,0 +1,59 @@
+//go:build upstream
+
+// Package upstream runs kustomize's own test suites on the patched source. tools/check --all runs it.
+package upstream
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"rules_krm/tests/harness"
+	"rules_krm/tools/dev/patched"
+)
+
+// outside matches the tests that reach for the network or for Docker.
+const outside = `Remote|LoaderHTTP|Container|Helm|ChartInflator|^Test(ResourcesRepoNotFile|BadArgs|ExistingCacheDir|Cmd_Execute.*|RunFns_getFilters)$`
+
+type test struct{ Package, Test string }
+
+// run returns the tests that passed, and what each test printed.
+func run(t *testing.T, source *patched.Source) (passed map[test]bool, printed map[test]string) {
+	args := []string{"test", "-json", "-vet=off", "-mod=mod", "-skip", outside}
+	for _, module := range patched.Modules {
+		args = append(args, "sigs.k8s.io/kustomize/"+module+"/...")
+	}
+	// Many tests of builtins insist on a plugin directory, and never read it.
+	result := harness.Run(t, source.Go([]string{"KUSTOMIZE_PLUGIN_HOME=" + source.Dir}, args...))
+	t.Log(result.Messages)
+	passed, printed = map[test]bool{}, map[test]string{}
+	for events := json.NewDecoder(strings.NewReader(result.Output)); events.More(); {
+		var event struct {
+			test
+			Action, Output string
+		}
+		harness.Must(t, events.Decode(&event))
+		printed[event.test] += event.Output
+		if event.Action == "pass" && event.Test != "" {
+			passed[event.test] = true
+		}
+	}
+	return passed, printed
+}
+
+// Some tests need files that the Go modules leave out, so the unpatched source says which ones can pass.
+func TestPatchesBreakNoneOfKustomizesTests(t *testing.T) {
+	source, err := patched.Unpatched(t.TempDir())
+	harness.Must(t, err)
+	before, ran := run(t, source)
+	if t.Logf("%d tests pass without the patches, of about %d", len(before), len(ran)); len(before) < 2500 {
+		t.Fatal("too few tests passed for the comparison to mean much")
+	}
+	harness.Must(t, source.ApplyPatches())
+	after, printed := run(t, source)
+	for name := range before {
+		if !after[name] {
+			t.Errorf("%v does not pass with the patches:\n%s", name, printed[name])
+		}
+	}
+}
