@@ -4,9 +4,14 @@ PATCHES = {
     "sigs.k8s.io/kustomize/api": [
         Label(":api/append-by-name.patch"),
         Label(":api/namespace-by-name.patch"),
+        Label(":api/sort-keys.patch"),
+        Label(":api/read-default-specs.patch"),
     ],
     "sigs.k8s.io/kustomize/kyaml": [
-        Label(":kyaml/lazy-openapi.patch"),
         Label(":kyaml/skip-deanchor.patch"),
+        Label(":kyaml/lazy-openapi.patch"),
+        Label(":kyaml/plain-names.patch"),
+        Label(":kyaml/direct-lookup.patch"),
+        Label(":kyaml/few-fields.patch"),
     ],
 }

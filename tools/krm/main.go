@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"rules_krm/tools/internal/render"
@@ -24,8 +23,7 @@ type usageError string
 func (e usageError) Error() string { return string(e) + "\n\n" + usage }
 
 func main() {
-	// Most of what a build allocates stays live until it ends, so frequent collections gain little.
-	debug.SetGCPercent(300)
+	tuneGC()
 	if err := dispatch(os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		if errors.As(err, new(usageError)) {

@@ -9,8 +9,11 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 	bridge "sigs.k8s.io/kustomize/api/rules_krm_bridge"
 	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/kio"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"rules_krm/tools/internal/emit"
+	"rules_krm/tools/internal/yamltext"
 )
 
 // finish does what only the root kustomization does, and prints the manifest.
@@ -48,19 +51,39 @@ func (l *layer) dropLocalConfigs(resources resmap.ResMap) error {
 		if item.IsNilOrEmpty() {
 			continue
 		}
-		metadata, err := item.GetValidatedMetadata()
+		local, err := isLocalConfig(item)
 		if err != nil {
 			return l.origins[item].Errorf("this resource has lost its kind or its name").WithCure("Check the patches that apply to it.")
 		}
-		if local, marked := metadata.Annotations[konfig.IgnoredByKustomizeAnnotation]; !marked || local == "false" {
+		if !local {
 			kept = append(kept, item)
 		}
 	}
 	if err := l.checkUnique(kept, l.site()); err != nil || len(kept) == resources.Size() {
 		return err
 	}
-	resources.Clear()
-	return resources.AppendAll(l.factory.FromResourceSlice(kept))
+	return setList(resources, kept)
+}
+
+func isLocalConfig(item *resource.Resource) (bool, error) {
+	metadata := yamltext.Field(item.YNode(), yaml.MetadataField)
+	// This spares most resources the copy of their metadata below.
+	if yamltext.IsSet(yamltext.Field(item.YNode(), yaml.KindField)) && yamltext.IsSet(yamltext.Field(metadata, yaml.NameField)) &&
+		yamltext.Field(yamltext.Field(metadata, yaml.AnnotationsField), konfig.IgnoredByKustomizeAnnotation) == nil {
+		return false, nil
+	}
+	validated, err := item.GetValidatedMetadata()
+	local, marked := validated.Annotations[konfig.IgnoredByKustomizeAnnotation]
+	return marked && local != "false", err
+}
+
+// setList replaces a list's contents with resources that are known to be distinct. Append would compare each with the others.
+func setList(list resmap.ResMap, resources []*resource.Resource) error {
+	nodes := make([]*yaml.RNode, len(resources))
+	for i, item := range resources {
+		nodes[i] = &item.RNode
+	}
+	return list.ApplyFilter(kio.FilterFunc(func([]*yaml.RNode) ([]*yaml.RNode, error) { return nodes, nil }))
 }
 
 func (l *layer) sort(resources resmap.ResMap) error {
@@ -73,14 +96,19 @@ func (l *layer) sort(resources resmap.ResMap) error {
 	if err := l.attempt(l.file.Field("sortOptions"), func() error { return sorter.Transform(refill) }); err != nil {
 		return err
 	}
-	return resources.AppendAll(l.factory.FromResourceSlice(refill.pending))
+	if refill.pending == nil {
+		return nil
+	}
+	return setList(resources, refill.pending)
 }
 
-// A refill holds back what the sorter appends, since each single addition costs a pass over all the others.
+// A refill records the order in which the sorter appends, and leaves the list as it is.
 type refill struct {
 	resmap.ResMap
 	pending []*resource.Resource
 }
+
+func (*refill) Clear() {}
 
 func (r *refill) Append(item *resource.Resource) error {
 	r.pending = append(r.pending, item)

@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/resource"
 	bridge "sigs.k8s.io/kustomize/api/rules_krm_bridge"
-	"sigs.k8s.io/kustomize/kyaml/kio"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
@@ -20,7 +19,9 @@ import (
 // A nameIndex narrows the resources that a name reference may mean, before kustomize's filter picks one.
 type nameIndex struct {
 	resources []*resource.Resource
-	ids       []resid.ResId
+	// ids and oldKinds hold the current identity and the original kind of each resource.
+	ids      []resid.ResId
+	oldKinds []resid.Gvk
 	// byOldName lists the resources that once had a name. Only those are ever picked.
 	byOldName map[string][]int
 	// byOldNamespace lists, for each original namespace, one resource of each namespace that it became.
@@ -33,11 +34,15 @@ func newNameIndex(resources []*resource.Resource) *nameIndex {
 	seen := map[[3]string]bool{}
 	for i, item := range resources {
 		id := item.CurId()
-		x.ids = append(x.ids, id)
-		for _, old := range item.PrevIds() {
+		first := id
+		for age, old := range item.PrevIds() {
 			x.byOldName[old.Name] = append(x.byOldName[old.Name], i)
+			if age == 0 {
+				first = old
+			}
 		}
-		original := item.OrgId().EffectiveNamespace()
+		x.ids, x.oldKinds = append(x.ids, id), append(x.oldKinds, first.Gvk)
+		original := first.EffectiveNamespace()
 		if key := [3]string{original, id.Namespace, id.EffectiveNamespace()}; !seen[key] {
 			seen[key] = true
 			x.byOldNamespace[original] = append(x.byOldNamespace[original], i)
@@ -51,8 +56,8 @@ func newNameIndex(resources []*resource.Resource) *nameIndex {
 func (b *build) fixNames(resources []*resource.Resource, config *bridge.TransformerConfig) error {
 	index := newNameIndex(resources)
 	filtersByKind := map[resid.Gvk][]nameref.Filter{}
-	for _, referrer := range resources {
-		kind := referrer.OrgId().Gvk
+	for i, referrer := range resources {
+		kind := index.oldKinds[i]
 		filters, known := filtersByKind[kind]
 		if !known {
 			for _, target := range config.NameReference {
@@ -167,11 +172,10 @@ func (x *nameIndex) candidates(filter nameref.Filter, visible func(int) bool) (r
 		return nil, err
 	}
 	slices.Sort(chosen)
-	var nodes []*yaml.RNode
+	var resources []*resource.Resource
 	for _, i := range slices.Compact(chosen) {
-		nodes = append(nodes, &x.resources[i].RNode)
+		resources = append(resources, x.resources[i])
 	}
-	// Append would compare each candidate with all the others.
 	list := resmap.New()
-	return list, list.ApplyFilter(kio.FilterFunc(func([]*yaml.RNode) ([]*yaml.RNode, error) { return nodes, nil }))
+	return list, setList(list, resources)
 }

@@ -55,11 +55,11 @@ func checkResource(site diag.Site, node *yaml.Node) error {
 	if node.Kind != yaml.MappingNode {
 		return site.Errorf("this document is not a resource, since it is not a mapping").WithCure(cure)
 	}
-	if !isSet(Field(node, yaml.KindField)) {
+	if !IsSet(Field(node, yaml.KindField)) {
 		return site.Errorf("this document is not a resource: it has no kind").WithCure(cure)
 	}
 	if !isList(node) {
-		if !isSet(Field(Field(node, yaml.MetadataField), yaml.NameField)) {
+		if !IsSet(Field(Field(node, yaml.MetadataField), yaml.NameField)) {
 			return site.Errorf("this %s has no metadata.name", Text(node, yaml.KindField)).WithCure(cure)
 		}
 		return checkMetadata(site, node)
@@ -92,7 +92,8 @@ func checkMetadata(site diag.Site, node *yaml.Node) error {
 	return nil
 }
 
-func isSet(node *yaml.Node) bool {
+// IsSet reports whether a node is a scalar that is neither null nor blank.
+func IsSet(node *yaml.Node) bool {
 	return node != nil && node.Tag != yaml.NodeTagNull && strings.TrimSpace(node.Value) != ""
 }
 
