@@ -6,6 +6,7 @@ PATCHES = {
         Label(":api/namespace-by-name.patch"),
         Label(":api/sort-keys.patch"),
         Label(":api/read-default-specs.patch"),
+        Label(":api/append-annotation.patch"),
     ],
     "sigs.k8s.io/kustomize/kyaml": [
         Label(":kyaml/skip-deanchor.patch"),

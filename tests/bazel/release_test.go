@@ -12,12 +12,17 @@ import (
 	"rules_krm/tools/dev/bazel"
 )
 
-func TestConsumerOfTheReleaseArchive(t *testing.T) {
+// releaseModule returns a MODULE.bazel that takes rules_krm from the release archive.
+func releaseModule(t *testing.T) string {
 	file := os.Getenv("KRM_ARCHIVE")
 	if file == "" {
 		t.Skip("skipped: KRM_ARCHIVE does not name an archive from tools/release")
 	}
-	w := enterNew(t, overlayOnly(t, bazel.ArchiveModule(file, strings.TrimSuffix(filepath.Base(file), ".tar.gz"))))
+	return bazel.ArchiveModule(file, strings.TrimSuffix(filepath.Base(file), ".tar.gz"))
+}
+
+func TestConsumerOfTheReleaseArchive(t *testing.T) {
+	w := enterNew(t, overlayOnly(t, releaseModule(t)))
 	w.must("build", "--disk_cache=", "//deploy:overlay")
 	checkOverlay(w)
 	w.must("run", "//deploy:overlay_test.update")

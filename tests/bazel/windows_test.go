@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"rules_krm/tests/harness"
+	"rules_krm/tools/dev/bazel"
 )
 
 const windowsWorkspace = `
@@ -20,16 +21,27 @@ kustomize_build(name = "app", srcs = ["kustomization.yaml"], plugins = [":functi
 -- kustomization.yaml --
 `
 
-// These only analyse. rules/tests covers the prebuilt runners in the same way.
-func TestWindowsPlatformsWithTheRunnerFromSource(t *testing.T) {
+func enterWindows(t *testing.T, module string) workspace {
 	files := harness.Unpack(windowsWorkspace)
 	files["BUILD.bazel"] = loadRules + files["BUILD.bazel"]
-	w := enter(t, files)
-	w.write(map[string]string{"MODULE.bazel": w.read("MODULE.bazel") + `bazel_dep(name = "platforms", version = "1.0.0")` + "\n"})
-	const shell = "C:/Program Files/Git/bin/bash.exe"
+	files["MODULE.bazel"] = module + `bazel_dep(name = "platforms", version = "1.0.0")` + "\n"
+	return enter(t, files)
+}
 
-	forWindows := []string{"--platforms=//:windows", "--repo_env=BAZEL_SH=" + shell}
-	render := w.must("aquery", append(forWindows, "--include_param_files", "mnemonic(KustomizeBuild, //:app)")...).Output
-	harness.Expect(t, render, "/tools/krm/krm", "!.exe")
-	harness.Expect(t, w.must("aquery", append(forWindows, "//:app.print")...).Output, "app.print.krm.exe")
+// render returns the action of //:app, which is only analysed.
+func (w workspace) render(flags ...string) string {
+	return w.must("aquery", append(flags, "--include_param_files", "mnemonic(KustomizeBuild, //:app)")...).Output
+}
+
+func TestWindowsTargetWithTheRunnerFromSource(t *testing.T) {
+	w := enterWindows(t, bazel.LocalModule())
+	harness.Expect(t, w.render("--platforms=//:windows"), "/tools/krm/krm", "!.exe")
+	harness.Expect(t, w.must("aquery", "--platforms=//:windows", "//:app.print").Output, "app.print.krm.exe")
+}
+
+func TestConsumerOnWindowsExecutorsGetsBazelsShell(t *testing.T) {
+	w := enterWindows(t, releaseModule(t))
+	const shell = "C:/Program Files/Git/bin/bash.exe"
+	harness.Expect(t, w.render("--repo_env=BAZEL_SH="+shell, "--extra_execution_platforms=//:windows"), "krm_windows_amd64.exe", shell)
+	harness.Expect(t, w.render("--repo_env=BAZEL_SH="+shell), "krm_linux", "!"+shell)
 }

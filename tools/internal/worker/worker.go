@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"runtime/debug"
-	"runtime/metrics"
 	"strings"
 )
 
@@ -50,9 +50,9 @@ func Serve(in io.Reader, out io.Writer, handle func(arguments []string, messages
 }
 
 func releaseLargeHeap() {
-	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
-	metrics.Read(samples)
-	if samples[0].Value.Uint64()-samples[1].Value.Uint64() > idleHeap {
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	if memory.Sys-memory.HeapReleased > idleHeap {
 		debug.FreeOSMemory()
 	}
 }
