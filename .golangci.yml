@@ -6,6 +6,11 @@ linters:
   settings:
     misspell:
       mode: restricted
+  exclusions:
+    rules:
+      # Users' kustomizations still have the deprecated fields.
+      - linters: [staticcheck]
+        text: 'SA1019: .*\.(CommonLabels|PatchesJson6902|PatchesStrategicMerge|Vars) is deprecated'
 formatters:
   enable: [gofmt, goimports]
   settings:

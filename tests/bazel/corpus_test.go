@@ -81,7 +81,9 @@ func wordsFor(cause string) []string {
 
 func TestGazelleKeepsRendersMinimal(t *testing.T) {
 	files := examples(t)
-	maps.DeleteFunc(files, func(name, _ string) bool { return !strings.HasPrefix(name, "deploy/") || path.Base(name) == "BUILD.bazel" })
+	maps.DeleteFunc(files, func(name, _ string) bool {
+		return !strings.HasPrefix(name, "deploy/") || path.Base(name) == "BUILD.bazel"
+	})
 	files["MODULE.bazel"] = bazel.LocalModule() + `bazel_dep(name = "gazelle", version = "0.47.0")` + "\n"
 	files["BUILD.bazel"] = strings.Replace(gazelleRoot, "kustomize_render all", "kustomize_golden on", 1)
 	files["staging/kustomization.yaml"] = "namespace: staging\nresources: [../deploy/base]\n"

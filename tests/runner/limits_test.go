@@ -19,7 +19,9 @@ func resourceAction(t *testing.T, data string) *action {
 	})
 }
 
-func nested(depth int) string { return "spec: " + strings.Repeat("[", depth) + strings.Repeat("]", depth) }
+func nested(depth int) string {
+	return "spec: " + strings.Repeat("[", depth) + strings.Repeat("]", depth)
+}
 
 // aliased returns data whose aliases add about that many nodes.
 func aliased(nodes int) string {
