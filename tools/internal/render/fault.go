@@ -57,6 +57,7 @@ var rewordings = []struct {
 	{regexp.MustCompile(`(?s)(must specify a target for patch|and path in\n|at the same time\n).*`), "$1"},
 	{regexp.MustCompile(`(?s)^no resource matches strategic merge patch "(.*?)": no matches.*`), "no resource matches the patch for $1"},
 	{regexp.MustCompile(`(?s)^no matches for Id (\S+);.*`), "no resource matches the patch for $1"},
+	{regexp.MustCompile("repeats the key `([\\w.-]{1,40})`"), `repeats the key "$1"`},
 	{regexp.MustCompile("(?s) `.*?`"), ""},
 	{regexp.MustCompile(`(?s)\n.*`), ""},
 	{regexp.MustCompile(`\.\[no(Grp|Ns|Ver)\]`), ""},
