@@ -103,8 +103,12 @@ func (a *action) declare(text string) string {
 func (a *action) command(arguments []string) *exec.Cmd {
 	harness.Write(a.t, a.dir, map[string]string{"params": strings.Join(arguments, "\n") + "\n"})
 	runner := harness.Tested()
-	// Wine sets TMP itself, unless WINETMP is there.
-	env := []string{"TMPDIR=" + a.path("tmp"), "WINETMP=" + runner.Path(a.path("tmp")), "HOST_VARIABLE=from-the-host"}
+	temp := "TMPDIR="
+	if runner.IsWindows() {
+		// Wine passes this on as TMP. Another TMPDIR would make it boot another server.
+		temp = "WINETMP="
+	}
+	env := []string{temp + runner.Path(a.path("tmp")), "HOST_VARIABLE=from-the-host"}
 	return runner.Command(a.dir, env, "render", "@params")
 }
 
