@@ -50,6 +50,9 @@ def platform_tests(name):
             "app.print": dict(mnemonic = link, output = "app.print.krm.exe", runner = windows),
             "golden.update": dict(mnemonic = link, output = "golden.update.krm.exe", runner = windows),
         }.items():
+            # Since sh_binary left Bazel, Bazel's own test scripts need a C++ compiler for a Windows executor.
+            if (prefix, target) == ("on_windows", "golden") and not hasattr(native, "sh_binary"):
+                continue
             tests.append("{}_{}_test".format(prefix, target))
             test_rule(name = tests[-1], size = "small", target_under_test = target, **expected)
     native.test_suite(name = name, tests = tests)

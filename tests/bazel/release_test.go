@@ -33,13 +33,9 @@ func TestConsumerOfTheReleaseArchive(t *testing.T) {
 
 	outputBase, err := w.Info("output_base")
 	harness.Must(t, err)
-	for _, pattern := range []string{"*/bin/go", "*/go.mod"} {
-		fetched, err := filepath.Glob(filepath.Join(outputBase, "external", pattern))
-		harness.Must(t, err)
-		for _, name := range fetched {
-			if module := filepath.Base(filepath.Dir(name)); strings.Trim(module, "+~") != "rules_krm" {
-				t.Errorf("Bazel fetched %s", name)
-			}
+	for _, sdkOrModule := range []string{"*/bin/go", "*pinned*"} {
+		if fetched, err := filepath.Glob(filepath.Join(outputBase, "external", sdkOrModule)); err != nil || len(fetched) > 0 {
+			t.Errorf("Bazel fetched %q: %v", fetched, err)
 		}
 	}
 }

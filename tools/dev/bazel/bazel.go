@@ -42,7 +42,8 @@ func ArchiveModule(archive, top string) string {
 func (w Workspace) Command(verb string, args ...string) *exec.Cmd {
 	if slices.Contains([]string{"build", "test", "run", "cquery", "aquery"}, verb) {
 		cache := "--disk_cache=" + filepath.Join(CacheDir(), "bazel")
-		args = append([]string{cache, "--remote_download_outputs=all", "--noshow_progress"}, args...)
+		// Without the mount, Bazel 7's sandbox would hide a checkout below /tmp.
+		args = append([]string{cache, "--remote_download_outputs=all", "--noshow_progress", "--sandbox_add_mount_pair=/tmp"}, args...)
 	}
 	var env []string
 	if w.Version != "" {
