@@ -3,9 +3,7 @@
 package bazel
 
 import (
-	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"rules_krm/tests/harness"
@@ -14,11 +12,7 @@ import (
 
 // releaseModule returns a MODULE.bazel that takes rules_krm from the release archive.
 func releaseModule(t *testing.T) string {
-	file := os.Getenv("KRM_ARCHIVE")
-	if file == "" {
-		t.Skip("skipped: KRM_ARCHIVE does not name an archive from tools/release")
-	}
-	return bazel.ArchiveModule(file, strings.TrimSuffix(filepath.Base(file), ".tar.gz"))
+	return bazel.ArchiveModule(harness.Archive(t))
 }
 
 func TestConsumerOfTheReleaseArchive(t *testing.T) {

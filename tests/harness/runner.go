@@ -108,3 +108,12 @@ func Corpus(t testing.TB) *corpus.Corpus {
 	Must(t, err)
 	return loaded
 }
+
+// Archive returns the release archive and its top folder, and skips the test if there is none.
+func Archive(t testing.TB) (file, top string) {
+	t.Helper()
+	if file = os.Getenv("KRM_ARCHIVE"); file == "" {
+		t.Skip("skipped: KRM_ARCHIVE does not name an archive from tools/release")
+	}
+	return file, strings.TrimSuffix(filepath.Base(file), ".tar.gz")
+}

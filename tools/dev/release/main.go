@@ -4,6 +4,7 @@ package main
 import (
 	"crypto/sha256"
 	"encoding/base64"
+	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -19,20 +20,27 @@ import (
 var validVersion = regexp.MustCompile(`^\d+\.\d+\.\d+(-[0-9A-Za-z.-]+)?$`)
 
 // leftOut is what only the project's own development needs.
-var leftOut = regexp.MustCompile(`^(\.ci|\.github|tests|rules/tests|tools/(dev|bench|check|release|setup))(/|$)|_test\.go$|/testdata/`)
+var leftOut = regexp.MustCompile(`^(\.ci|\.github|tests|rules/tests|tools/(dev|bench|check|release))(/|$)|_test\.go$|/testdata/`)
 
 const prebuiltToolchains = `load("//rules/private:toolchain.bzl", "prebuilt_toolchains")
 
 prebuilt_toolchains(name = "prebuilt")
 `
 
+var platforms = flag.String("platforms", "linux_amd64,linux_arm64,darwin_amd64,darwin_arm64,windows_amd64,windows_arm64",
+	"the runners to build; an archive with fewer is only for tests")
+
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) != 3 || !validVersion.MatchString(os.Args[1]) {
-		log.Print("Usage: tools/release VERSION DIR\nVERSION is like 1.2.0 or 1.2.0-rc1, with no v.")
+	flag.Usage = func() {
+		log.Print("Usage: tools/release [-platforms LIST] VERSION DIR\nVERSION is like 1.2.0 or 1.2.0-rc1, with no v.")
+		flag.PrintDefaults()
+	}
+	if flag.Parse(); flag.NArg() != 2 || !validVersion.MatchString(flag.Arg(0)) {
+		flag.Usage()
 		os.Exit(2)
 	}
-	if err := release(os.Args[1], os.Args[2]); err != nil {
+	if err := release(flag.Arg(0), flag.Arg(1)); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -92,25 +100,24 @@ func addRunners(contents archive) error {
 	if err != nil {
 		return err
 	}
-	for _, system := range []string{"linux", "darwin", "windows"} {
-		for _, cpu := range []string{"amd64", "arm64"} {
-			platform, name := patched.Platform{OS: system, CPU: cpu}, "krm_"+system+"_"+cpu
-			if system == "windows" {
-				name += ".exe"
-			}
-			log.Print("Building ", name)
-			binary := filepath.Join(scratch, name)
-			if err := source.Build(platform, binary); err != nil {
-				return err
-			}
-			content, err := os.ReadFile(binary)
-			if err != nil {
-				return err
-			}
-			contents["rules/toolchains/"+name] = entry{string(content), true}
-			if err := addLicences(contents, source, platform); err != nil {
-				return err
-			}
+	for word := range strings.SplitSeq(*platforms, ",") {
+		system, cpu, _ := strings.Cut(word, "_")
+		platform, name := patched.Platform{OS: system, CPU: cpu}, "krm_"+word
+		if system == "windows" {
+			name += ".exe"
+		}
+		log.Print("Building ", name)
+		binary := filepath.Join(scratch, name)
+		if err := source.Build(platform, binary); err != nil {
+			return err
+		}
+		content, err := os.ReadFile(binary)
+		if err != nil {
+			return err
+		}
+		contents["rules/toolchains/"+name] = entry{string(content), true}
+		if err := addLicences(contents, source, platform); err != nil {
+			return err
 		}
 	}
 	return nil
