@@ -43,16 +43,19 @@ func startExecutor(t *testing.T) string {
 }
 
 func TestRemoteExecution(t *testing.T) {
-	remotely := []string{"//...", startExecutor(t), "--noremote_local_fallback", "--remote_download_minimal"}
+	remotely := []string{"//...", startExecutor(t), "--noremote_local_fallback", "--remote_download_minimal", "--disk_cache=", "--nocache_test_results"}
 	files := examples(t)
 	for name := range files {
 		if path.Base(name) == "kustomization.yaml" {
 			files[name] += nonce()
 		}
 	}
-	expect := func(w workspace, renderer string, more ...string) {
+	expect := func(w workspace, renderer string) {
 		t.Helper()
-		result, spawns := w.logged("test", append(more, remotely...)...)
+		// A local build first takes compiled Go from the disk cache. The nonces then outdate its renders.
+		w.must("build", "//...")
+		w.write(files)
+		result, spawns := w.logged("test", remotely...)
 		renders, tests := map[string]bool{}, map[string]bool{}
 		for _, entry := range spawns {
 			switch {
@@ -69,11 +72,6 @@ func TestRemoteExecution(t *testing.T) {
 		}
 	}
 
-	// Go is compiled here first, and so comes from the disk cache. The project's actions are kept out of that cache.
-	first := enter(t, examples(t))
-	first.must("build", "//...")
-	first.write(files)
-	expect(first, "remote", "--disk_cache=", "--nocache_test_results")
-	// The executor's cache gets the tests' results only without --nocache_test_results, so those run again.
-	expect(enterNew(t, files), "remote cache hit", "--nocache_test_results")
+	expect(enter(t, examples(t)), "remote")
+	expect(enterNew(t, examples(t)), "remote cache hit")
 }
