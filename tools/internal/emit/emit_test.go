@@ -101,6 +101,8 @@ func FuzzNodes(f *testing.F) {
 func FuzzText(f *testing.F) {
 	f.Add("a: [1, 1.0, 0o7, 1_000, .inf, ~, yes, '1', 2001-12-14, !!binary aGk=]\nb:\n- - x\n  - {}\n- k: >\n    folded\n    text\n")
 	f.Add("a: |+\n  kept\n\nb: |2\n    indented\n# comment\nc: \"" + strings.Repeat("word ", 30) + "\" # comment\n")
+	f.Add("a: |+\n  the CLI adds a line here\n\n# comment")
+	f.Add("# head\na: # line\n  # inner\n  - b: 'x' # end\n\n    # foot\n  - [c, # flow\n    d]\n  - |- # block\n    e\n\n  # last\nf: {g: , h: \"\"} # i\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		stream, err := new(yamltext.Parser).Parse("", []byte(text))
 		if err != nil || len(stream.Documents) == 0 || yamltext.Value(stream.Documents[0]).Kind != yaml.MappingNode {

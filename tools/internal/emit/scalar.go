@@ -56,11 +56,12 @@ func isString(node *yaml.Node, plain bool) bool {
 		node.Tag == "" && (plain || node.Style&quoted != 0 || strings.Contains(node.Value, "\n"))
 }
 
-// isFragile reports whether the CLI's round trips may change a scalar, or treat it by the nesting around it.
+// isFragile reports whether the CLI's round trips may change a scalar, or treat it by the nesting or comments around it.
 func isFragile(node *yaml.Node) bool {
 	text := node.Value
 	isBlock := node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 || strings.Contains(text, "\n")
-	return isBlock && strings.IndexAny(text, " \t\n") == 0 || strings.ContainsFunc(text, func(c rune) bool {
+	blankEdge := strings.IndexAny(text, " \t\n") == 0 || strings.HasSuffix(text, "\n\n")
+	return isBlock && blankEdge || strings.ContainsFunc(text, func(c rune) bool {
 		return 0x7F <= c && c <= 0x9F || c == '\u2028' || c == '\u2029' || c == 0xFFFE || c == 0xFFFF
 	})
 }
