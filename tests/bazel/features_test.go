@@ -13,7 +13,6 @@ import (
 	"testing"
 
 	"rules_krm/tests/harness"
-	"rules_krm/tools/dev/bazel"
 	"rules_krm/tools/dev/checkout"
 )
 
@@ -21,7 +20,7 @@ import (
 func enterFeatures(t *testing.T) (workspace, []string) {
 	files := archive(t, "testdata/features.txtar")
 	maps.Copy(files, archive(t, "../testdata/scenarios/stories.txtar"))
-	files["MODULE.bazel"] = bazel.LocalModule() + strings.Replace(files["MODULE.bazel"], "WORKSPACE_DIR", shared.Dir, 1)
+	files["MODULE.bazel"] = testedModule(t) + strings.Replace(files["MODULE.bazel"], "WORKSPACE_DIR", shared.Dir, 1)
 	files["stub/main.go"] = harness.Read(t, checkout.Path("tests/stub/main.go"))
 	w := enter(t, files)
 
@@ -114,7 +113,7 @@ func messageOf(label, messages string) string {
 }
 
 func TestPathMappingSharesRendersBetweenConfigurations(t *testing.T) {
-	w := enter(t, overlayOnly(t, bazel.LocalModule()))
+	w := enter(t, overlayOnly(t, testedModule(t)))
 	w.write(map[string]string{"deploy/replicas.yaml": w.read("deploy/replicas.yaml") + nonce()})
 	for _, step := range []struct{ mode, runner string }{{"fastbuild", "worker"}, {"dbg", "disk cache hit"}} {
 		result, spawns := w.logged("build", "//deploy:overlay", "-c", step.mode,

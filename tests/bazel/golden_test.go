@@ -10,12 +10,11 @@ import (
 	"testing"
 
 	"rules_krm/tests/harness"
-	"rules_krm/tools/dev/bazel"
 )
 
 func TestGoldenFromMissingToUpdated(t *testing.T) {
 	const golden, test = "deploy/overlay.golden.yaml", "//deploy:overlay_test"
-	w := enter(t, overlayOnly(t, bazel.LocalModule()))
+	w := enter(t, overlayOnly(t, testedModule(t)))
 	want := w.read(golden)
 	harness.Must(t, os.Remove(filepath.Join(w.Dir, golden)))
 	w.must("build", "//...")
@@ -51,7 +50,7 @@ func TestGoldenFromMissingToUpdated(t *testing.T) {
 
 // On Windows, Bazel gives tests and run targets a runfiles manifest and no tree.
 func TestTargetsRunFromARunfilesManifest(t *testing.T) {
-	w := enter(t, overlayOnly(t, bazel.LocalModule()))
+	w := enter(t, overlayOnly(t, testedModule(t)))
 	w.must("test", "--noenable_runfiles", "--strategy=TestRunner=local", "--nocache_test_results", "//deploy:overlay_test")
 	if got := w.must("run", "--noenable_runfiles", "//deploy:overlay.print").Output; got != w.read("deploy/overlay.golden.yaml") {
 		t.Errorf("overlay.print gave:\n%s", got)

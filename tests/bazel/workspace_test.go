@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -23,7 +24,7 @@ import (
 )
 
 // shared is the directory that most tests take turns in, so that Bazel fetches and compiles the runner once.
-var shared = bazel.Workspace{Dir: filepath.Join(bazel.CacheDir(), "workspace")}
+var shared = bazel.Workspace{Dir: filepath.Join(bazel.CacheDir(), "workspace"), ShortLived: true}
 
 func TestMain(m *testing.M) {
 	code := m.Run()
@@ -51,13 +52,23 @@ func enter(t *testing.T, files map[string]string) workspace {
 // enterNew makes a workspace for which Bazel has fetched and built nothing.
 func enterNew(t *testing.T, files map[string]string) workspace {
 	t.Helper()
-	w := fill(workspace{bazel.Workspace{Dir: t.TempDir()}, t}, files)
+	w := fill(workspace{bazel.Workspace{Dir: t.TempDir(), ShortLived: true}, t}, files)
 	t.Cleanup(func() { harness.Must(t, w.Remove()) })
 	return w
 }
 
+var prebuilt = flag.Bool("prebuilt", false, "test the rules' features on KRM_ARCHIVE, and not on the checkout")
+
+// testedModule returns the MODULE.bazel of a test to which the runner's origin does not matter.
+func testedModule(t *testing.T) string {
+	if *prebuilt {
+		return releaseModule(t)
+	}
+	return bazel.LocalModule()
+}
+
 func fill(w workspace, files map[string]string) workspace {
-	w.write(map[string]string{"MODULE.bazel": bazel.LocalModule(), "BUILD.bazel": ""})
+	w.write(map[string]string{"MODULE.bazel": testedModule(w.t), "BUILD.bazel": ""})
 	w.write(files)
 	return w
 }

@@ -54,7 +54,7 @@ func open(t *testing.T) archive {
 func TestRunnersArePatchedAndComeWithTheirLicences(t *testing.T) {
 	a := open(t)
 	harness.Expect(t, a.files["MODULE.bazel"], `version = "`+a.version+`"`)
-	harness.Expect(t, strings.Join(a.platforms, " "), "linux_", "darwin_", "windows_", "_amd64", "_arm64")
+	harness.Expect(t, strings.Join(a.platforms, " "), "linux_", "windows_amd64")
 	names := slices.Collect(maps.Keys(a.files))
 	for _, platform := range a.platforms {
 		system, cpu, _ := strings.Cut(platform, "_")

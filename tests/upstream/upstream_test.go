@@ -17,12 +17,9 @@ const outside = `Remote|LoaderHTTP|Container|Helm|ChartInflator|^Test(ResourcesR
 
 type test struct{ Package, Test string }
 
-// run returns the tests that passed, and what each test printed.
-func run(t *testing.T, source *patched.Source) (passed map[test]bool, printed map[test]string) {
-	args := []string{"test", "-json", "-vet=off", "-mod=mod", "-skip", outside}
-	for _, module := range patched.Modules {
-		args = append(args, "sigs.k8s.io/kustomize/"+module+"/...")
-	}
+// run returns the tests that passed, and what each test printed. A package itself is a test without a name.
+func run(t *testing.T, source *patched.Source, packages []string) (passed map[test]bool, printed map[test]string) {
+	args := append([]string{"test", "-json", "-vet=off", "-mod=mod", "-skip", outside}, packages...)
 	// Many tests of builtins insist on a plugin directory, and never read it.
 	result := harness.Run(t, source.Go([]string{"KUSTOMIZE_PLUGIN_HOME=" + source.Dir}, args...))
 	t.Log(result.Messages)
@@ -34,7 +31,7 @@ func run(t *testing.T, source *patched.Source) (passed map[test]bool, printed ma
 		}
 		harness.Must(t, events.Decode(&event))
 		printed[event.test] += event.Output
-		if event.Action == "pass" && event.Test != "" {
+		if event.Action == "pass" || event.Action == "skip" && event.Test == "" {
 			passed[event.test] = true
 		}
 	}
@@ -43,14 +40,30 @@ func run(t *testing.T, source *patched.Source) (passed map[test]bool, printed ma
 
 // Some tests need files that the Go modules leave out, so the unpatched source says which ones can pass.
 func TestPatchesBreakNoneOfKustomizesTests(t *testing.T) {
-	source, err := patched.Unpatched(t.TempDir())
+	var all, failing []string
+	for _, module := range patched.Modules {
+		all = append(all, "sigs.k8s.io/kustomize/"+module+"/...")
+	}
+	source, err := patched.Prepare(t.TempDir())
 	harness.Must(t, err)
-	before, ran := run(t, source)
-	if t.Logf("%d tests pass without the patches, of about %d", len(before), len(ran)); len(before) < 2500 {
+	after, printed := run(t, source, all)
+	if t.Logf("%d tests pass with the patches, of about %d", len(after), len(printed)); len(after) < 2500 {
 		t.Fatal("too few tests passed for the comparison to mean much")
 	}
-	harness.Must(t, source.ApplyPatches())
-	after, printed := run(t, source)
+	for name := range printed {
+		if name.Package != "" && name.Test == "" && !after[name] {
+			failing = append(failing, name.Package)
+		}
+	}
+	if len(failing) == 0 {
+		return
+	}
+	source, err = patched.Unpatched(t.TempDir())
+	harness.Must(t, err)
+	before, _ := run(t, source, failing)
+	if t.Logf("%d pass without the patches in %q", len(before), failing); len(before) == 0 {
+		t.Fatal("the unpatched source does not run")
+	}
 	for name := range before {
 		if !after[name] {
 			t.Errorf("%v does not pass with the patches:\n%s", name, printed[name])

@@ -14,11 +14,11 @@ import (
 	"rules_krm/tools/dev/checkout"
 )
 
-// A Workspace is a directory with a MODULE.bazel, and the Bazel version to use in it.
+// A Workspace is a directory with a MODULE.bazel.
 type Workspace struct {
 	Dir string
-	// Version is empty for the Bazel that tools/bazel picks.
-	Version string
+	// ShortLived turns off the JVM's optimising compiler, which costs more than it saves in a test.
+	ShortLived bool
 }
 
 // CacheDir returns the directory in which the development tools keep what they install and compile.
@@ -45,11 +45,11 @@ func (w Workspace) Command(verb string, args ...string) *exec.Cmd {
 		// Without the mount, Bazel 7's sandbox would hide a checkout below /tmp.
 		args = append([]string{cache, "--remote_download_outputs=all", "--noshow_progress", "--sandbox_add_mount_pair=/tmp"}, args...)
 	}
-	var env []string
-	if w.Version != "" {
-		env = []string{"OFFLINE_BAZEL_VERSION=" + w.Version}
+	var startup []string
+	if w.ShortLived {
+		startup = []string{"--host_jvm_args=-XX:TieredStopAtLevel=1"}
 	}
-	return checkout.Command(w.Dir, env, checkout.Path("tools/bazel"), append([]string{verb}, args...)...)
+	return checkout.Command(w.Dir, nil, checkout.Path("tools/bazel"), slices.Concat(startup, []string{verb}, args)...)
 }
 
 // Run runs a Bazel command and returns its standard output.
