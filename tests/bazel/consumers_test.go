@@ -37,7 +37,7 @@ func checkOverlay(w workspace) {
 func TestConsumerOfAGitArchive(t *testing.T) {
 	dir, _ := repository(t)
 	command(t, dir, "git", "archive", "--prefix=source/", "-o", "source.tar.gz", "HEAD")
-	checkOverlay(enter(t, overlayOnly(t, bazel.ArchiveModule(filepath.Join(dir, "source.tar.gz"), "source"))))
+	checkOverlay(enter(t, overlayOnly(t, bazel.ArchiveModule(filepath.Join(dir, "source.tar.gz")))))
 }
 
 func TestConsumerOfAGitURL(t *testing.T) {

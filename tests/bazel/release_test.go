@@ -3,7 +3,11 @@
 package bazel
 
 import (
+	"io/fs"
+	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"testing"
 
 	"rules_krm/tests/harness"
@@ -14,6 +18,9 @@ import (
 func releaseModule(t *testing.T) string {
 	return bazel.ArchiveModule(harness.Archive(t))
 }
+
+// ofABazelModule matches the go.mod of a Bazel module that is also a Go module.
+var ofABazelModule = regexp.MustCompile(`^(rules_krm|rules_go|gazelle)[~+]/go\.mod$`)
 
 func TestConsumerOfTheReleaseArchive(t *testing.T) {
 	w := enterNew(t, overlayOnly(t, releaseModule(t)))
@@ -27,9 +34,11 @@ func TestConsumerOfTheReleaseArchive(t *testing.T) {
 
 	outputBase, err := w.Info("output_base")
 	harness.Must(t, err)
-	for _, sdkOrModule := range []string{"*/bin/go", "*pinned*"} {
-		if fetched, err := filepath.Glob(filepath.Join(outputBase, "external", sdkOrModule)); err != nil || len(fetched) > 0 {
-			t.Errorf("Bazel fetched %q: %v", fetched, err)
+	for _, sdkOrModule := range []string{"*/bin/go", "*/go.mod", "*pinned*"} {
+		fetched, err := fs.Glob(os.DirFS(filepath.Join(outputBase, "external")), sdkOrModule)
+		harness.Must(t, err)
+		if fetched = slices.DeleteFunc(fetched, ofABazelModule.MatchString); len(fetched) > 0 {
+			t.Errorf("Bazel fetched %q", fetched)
 		}
 	}
 }

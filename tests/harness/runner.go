@@ -109,11 +109,12 @@ func Corpus(t testing.TB) *corpus.Corpus {
 	return loaded
 }
 
-// Archive returns the release archive and its top folder, and skips the test if there is none.
-func Archive(t testing.TB) (file, top string) {
+// Archive returns the release archive, and skips the test if there is none.
+func Archive(t testing.TB) string {
 	t.Helper()
-	if file = os.Getenv("KRM_ARCHIVE"); file == "" {
+	file := os.Getenv("KRM_ARCHIVE")
+	if file == "" {
 		t.Skip("skipped: KRM_ARCHIVE does not name an archive from tools/release")
 	}
-	return file, strings.TrimSuffix(filepath.Base(file), ".tar.gz")
+	return file
 }

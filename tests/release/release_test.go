@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"rules_krm/tests/harness"
+	"rules_krm/tools/dev/bazel"
 	"rules_krm/tools/dev/checkout"
 )
 
@@ -28,7 +29,8 @@ type archive struct {
 }
 
 func open(t *testing.T) archive {
-	file, top := harness.Archive(t)
+	file := harness.Archive(t)
+	top := bazel.TopFolder(file)
 	a := archive{file: file, version: strings.TrimPrefix(top, "rules_krm-"), files: map[string]string{}}
 	unpacked, err := gzip.NewReader(strings.NewReader(harness.Read(t, file)))
 	harness.Must(t, err)

@@ -47,13 +47,17 @@ func TestPatchesBreakNoneOfKustomizesTests(t *testing.T) {
 	source, err := patched.Prepare(t.TempDir())
 	harness.Must(t, err)
 	after, printed := run(t, source, all)
-	if t.Logf("%d tests pass with the patches, of about %d", len(after), len(printed)); len(after) < 2500 {
-		t.Fatal("too few tests passed for the comparison to mean much")
-	}
+	passing := 0
 	for name := range printed {
-		if name.Package != "" && name.Test == "" && !after[name] {
+		switch {
+		case name.Test != "" && after[name]:
+			passing++
+		case name.Package != "" && name.Test == "" && !after[name]:
 			failing = append(failing, name.Package)
 		}
+	}
+	if t.Logf("%d tests pass with the patches", passing); passing < 2500 {
+		t.Fatal("too few tests passed for the comparison to mean much")
 	}
 	if len(failing) == 0 {
 		return

@@ -32,10 +32,15 @@ func LocalModule() string {
 	return fmt.Sprintf("bazel_dep(name = \"rules_krm\")\nlocal_path_override(module_name = \"rules_krm\", path = %q)\n", checkout.Root())
 }
 
-// ArchiveModule returns a MODULE.bazel that takes rules_krm from an archive with one top folder.
-func ArchiveModule(archive, top string) string {
+// TopFolder returns the one folder in an archive, which has the archive's name.
+func TopFolder(archive string) string {
+	return strings.TrimSuffix(filepath.Base(archive), ".tar.gz")
+}
+
+// ArchiveModule returns a MODULE.bazel that takes rules_krm from an archive.
+func ArchiveModule(archive string) string {
 	return fmt.Sprintf("bazel_dep(name = \"rules_krm\")\narchive_override(module_name = \"rules_krm\", urls = [%q], strip_prefix = %q)\n",
-		"file://"+archive, top)
+		"file://"+archive, TopFolder(archive))
 }
 
 // Command returns a Bazel command. Those that build share compiled Go with other workspaces, through a disk cache.

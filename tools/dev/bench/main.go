@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 
 	"rules_krm/tools/dev/bazel"
 	"rules_krm/tools/dev/checkout"
@@ -79,7 +78,7 @@ func (b *bench) prepare() (err error) {
 		if err != nil {
 			return err
 		}
-		module = bazel.ArchiveModule(file, strings.TrimSuffix(filepath.Base(file), ".tar.gz"))
+		module = bazel.ArchiveModule(file)
 	}
 	if err := checkout.WriteFiles(b.workspace.Dir, overlayWorkspace(module)); err != nil {
 		return err

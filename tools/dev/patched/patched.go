@@ -35,7 +35,7 @@ func Prepare(dir string) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s, s.ApplyPatches()
+	return s, s.applyPatches()
 }
 
 // Unpatched makes a Source in an empty directory, and leaves kustomize as it is.
@@ -75,8 +75,8 @@ func (s *Source) copyModule(name string) error {
 	return err
 }
 
-// ApplyPatches follows the list that Bazel follows.
-func (s *Source) ApplyPatches() error {
+// applyPatches follows the list that Bazel follows.
+func (s *Source) applyPatches() error {
 	list, err := os.ReadFile(checkout.Path("patches/patches.bzl"))
 	if err != nil {
 		return err
