@@ -24,7 +24,8 @@ import (
 )
 
 // shared is the directory that most tests take turns in, so that Bazel fetches and compiles the runner once.
-var shared = bazel.Workspace{Dir: filepath.Join(bazel.CacheDir(), "workspace"), ShortLived: true}
+// Each version of Bazel has its own, so that two can be tested at the same time.
+var shared = bazel.Workspace{Dir: filepath.Join(bazel.CacheDir(), "workspace"+os.Getenv("OFFLINE_BAZEL_VERSION")), ShortLived: true}
 
 func TestMain(m *testing.M) {
 	code := m.Run()
