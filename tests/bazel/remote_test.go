@@ -43,7 +43,10 @@ func startExecutor(t *testing.T) string {
 }
 
 func TestRemoteExecution(t *testing.T) {
-	remotely := []string{"//...", startExecutor(t), "--noremote_local_fallback", "--remote_download_minimal", "--disk_cache=", "--nocache_test_results"}
+	remotely := []string{
+		"//...", "--build_tests_only", "--nocache_test_results",
+		startExecutor(t), "--noremote_local_fallback", "--remote_download_minimal", "--disk_cache=",
+	}
 	files := examples(t)
 	for name := range files {
 		if path.Base(name) == "kustomization.yaml" {
@@ -53,7 +56,7 @@ func TestRemoteExecution(t *testing.T) {
 	expect := func(w workspace, renderer string) {
 		t.Helper()
 		// A local build first takes compiled Go from the disk cache. The nonces then outdate its renders.
-		w.must("build", "//...")
+		w.must("test", "//...", "--build_tests_only")
 		w.write(files)
 		result, spawns := w.logged("test", remotely...)
 		renders, tests := map[string]bool{}, map[string]bool{}

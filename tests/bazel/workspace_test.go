@@ -25,7 +25,7 @@ import (
 
 // shared is the directory that most tests take turns in, so that Bazel fetches and compiles the runner once.
 // Each version of Bazel has its own, so that two can be tested at the same time.
-var shared = bazel.Workspace{Dir: filepath.Join(bazel.CacheDir(), "workspace"+os.Getenv("OFFLINE_BAZEL_VERSION")), ShortLived: true}
+var shared = bazel.Workspace{Dir: filepath.Join(bazel.CacheDir(), "workspace"+os.Getenv("OFFLINE_BAZEL_VERSION"))}
 
 func TestMain(m *testing.M) {
 	code := m.Run()
@@ -53,7 +53,7 @@ func enter(t *testing.T, files map[string]string) workspace {
 // enterNew makes a workspace for which Bazel has fetched and built nothing.
 func enterNew(t *testing.T, files map[string]string) workspace {
 	t.Helper()
-	w := fill(workspace{bazel.Workspace{Dir: t.TempDir(), ShortLived: true}, t}, files)
+	w := fill(workspace{bazel.Workspace{Dir: t.TempDir()}, t}, files)
 	t.Cleanup(func() { harness.Must(t, w.Remove()) })
 	return w
 }

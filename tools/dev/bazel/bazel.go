@@ -15,11 +15,7 @@ import (
 )
 
 // A Workspace is a directory with a MODULE.bazel.
-type Workspace struct {
-	Dir string
-	// ShortLived turns off the JVM's optimising compiler, which costs more than it saves in a test.
-	ShortLived bool
-}
+type Workspace struct{ Dir string }
 
 // CacheDir returns the directory in which the development tools keep what they install and compile.
 func CacheDir() string {
@@ -50,11 +46,7 @@ func (w Workspace) Command(verb string, args ...string) *exec.Cmd {
 		// Without the mount, Bazel 7's sandbox would hide a checkout below /tmp.
 		args = append([]string{cache, "--remote_download_outputs=all", "--noshow_progress", "--sandbox_add_mount_pair=/tmp"}, args...)
 	}
-	var startup []string
-	if w.ShortLived {
-		startup = []string{"--host_jvm_args=-XX:TieredStopAtLevel=1"}
-	}
-	return checkout.Command(w.Dir, nil, checkout.Path("tools/bazel"), slices.Concat(startup, []string{verb}, args)...)
+	return checkout.Command(w.Dir, nil, checkout.Path("tools/bazel"), append([]string{verb}, args...)...)
 }
 
 // Run runs a Bazel command and returns its standard output.
