@@ -3,6 +3,7 @@
 package bazel
 
 import (
+	"maps"
 	"net"
 	"path"
 	"path/filepath"
@@ -43,11 +44,11 @@ func startExecutor(t *testing.T) string {
 }
 
 func TestRemoteExecution(t *testing.T) {
-	remotely := []string{
-		"//...", "--build_tests_only", "--nocache_test_results",
-		startExecutor(t), "--noremote_local_fallback", "--remote_download_minimal", "--disk_cache=",
-	}
-	files := examples(t)
+	remotely := []string{"//...", startExecutor(t), "--noremote_local_fallback", "--remote_download_minimal", "--disk_cache=", "--nocache_test_results"}
+	original := examples(t)
+	// Gazelle's target renders nothing, and is slow to fetch.
+	original["BUILD.bazel"] = ""
+	files := maps.Clone(original)
 	for name := range files {
 		if path.Base(name) == "kustomization.yaml" {
 			files[name] += nonce()
@@ -56,7 +57,7 @@ func TestRemoteExecution(t *testing.T) {
 	expect := func(w workspace, renderer string) {
 		t.Helper()
 		// A local build first takes compiled Go from the disk cache. The nonces then outdate its renders.
-		w.must("test", "//...", "--build_tests_only")
+		w.must("build", "//...")
 		w.write(files)
 		result, spawns := w.logged("test", remotely...)
 		renders, tests := map[string]bool{}, map[string]bool{}
@@ -75,6 +76,6 @@ func TestRemoteExecution(t *testing.T) {
 		}
 	}
 
-	expect(enter(t, examples(t)), "remote")
-	expect(enterNew(t, examples(t)), "remote cache hit")
+	expect(enter(t, original), "remote")
+	expect(enterNew(t, original), "remote cache hit")
 }
