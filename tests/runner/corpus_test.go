@@ -24,7 +24,7 @@ func TestCorpus(t *testing.T) {
 			t.Parallel()
 			result := harness.Run(t, harness.Tested().Command(all.Dir, nil, slices.Concat([]string{"build", row.Dir}, row.Flags())...))
 			if got := corpus.Hash(result.Output); result.Code != 0 || got != row.SHA256 {
-				t.Errorf("got %s, want %s\n%s", got, row.SHA256, result.Messages)
+				t.Errorf("exit %d, hash %s, want %s\n%s", result.Code, got, row.SHA256, result.Messages)
 			}
 		})
 	}
