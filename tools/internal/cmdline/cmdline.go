@@ -2,13 +2,14 @@
 package cmdline
 
 import (
-	"regexp"
 	"strings"
 
 	"rules_krm/tools/internal/diag"
+
+	"rules_krm/tools/internal/lazy"
 )
 
-var drive = regexp.MustCompile(`^[A-Za-z]:`)
+var drive = lazy.Regexp(`^[A-Za-z]:`)
 
 // ForShell returns the line for a shell of MSYS2, Git or Cygwin, which takes *, {}, ' and @ as text only in quotes.
 func ForShell(shell string, args []string) string {
@@ -30,7 +31,7 @@ func quoteForShell(argument string) string {
 		escaped.WriteByte(argument[i])
 	}
 	text := escaped.String()
-	if text != argument && drive.MatchString(text) {
+	if text != argument && drive().MatchString(text) {
 		// The shell would take this for a path, in which a backslash escapes nothing. A quote after the letter prevents that.
 		return text[:1] + `"` + text[1:] + `"`
 	}
@@ -38,7 +39,7 @@ func quoteForShell(argument string) string {
 }
 
 // plainWord needs no quotes, which a batch file would see in its %1.
-var plainWord = regexp.MustCompile(`^[\w./\\:+@#$*?-]+$`)
+var plainWord = lazy.Regexp(`^[\w./\\:+@#$*?-]+$`)
 
 // ForBatch returns the line with which cmd.exe runs a batch file. Quotes cannot protect every character there.
 func ForBatch(file string, args []string) (string, error) {
@@ -48,7 +49,7 @@ func ForBatch(file string, args []string) (string, error) {
 			return "", diag.Errorf("is a batch file, and cmd.exe would change the quote, percent sign or line break in argument %d", i+1).
 				WithCure("Pass that text in env, or declare a compiled binary.")
 		}
-		if !plainWord.MatchString(argument) {
+		if !plainWord().MatchString(argument) {
 			argument = `"` + argument + `"`
 		}
 		words = append(words, argument)

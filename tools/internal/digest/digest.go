@@ -5,15 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"rules_krm/tools/internal/request"
 	"rules_krm/tools/internal/tree"
 	"rules_krm/tools/internal/yamltext"
+
+	"rules_krm/tools/internal/lazy"
 )
 
-var wellFormed = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
+var wellFormed = lazy.Regexp(`^sha256:[0-9a-f]{64}$`)
 
 // Of returns the digest that an image target's files give: one OCI layout directory, or one file that holds it.
 func Of(files []request.File) (string, error) {
@@ -36,7 +37,7 @@ func Of(files []request.File) (string, error) {
 		content, err = yamltext.Decode(string(files[0].Path), content)
 	}
 	value := strings.TrimSpace(string(content))
-	if err != nil || !wellFormed.MatchString(value) {
+	if err != nil || !wellFormed().MatchString(value) {
 		return "", fmt.Errorf("%s does not hold sha256: and 64 lower-case hex digits", files[0].Path)
 	}
 	return value, nil
@@ -56,7 +57,7 @@ func ofLayout(layout request.File) (string, error) {
 	case err != nil:
 	case len(digests) != 1:
 		err = fmt.Errorf("it lists %d images, and a pin needs one image or one image index", len(digests))
-	case !wellFormed.MatchString(index.Manifests[0].Digest):
+	case !wellFormed().MatchString(index.Manifests[0].Digest):
 		err = errors.New("its digest is not sha256:<hex>")
 	default:
 		return index.Manifests[0].Digest, nil

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	yaml2 "go.yaml.in/yaml/v2"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -20,8 +21,10 @@ const Separator = "---\n"
 type Printer struct {
 	out     []byte
 	entries []entry
-	// words remembers how the library spells scalars that look the same wherever they stand.
+	// words remembers how the library spells scalars.
 	words map[word]string
+	// isUncommented tells about the resource that is being printed.
+	isUncommented func() bool
 }
 
 type entry struct{ key, value *yaml.Node }
@@ -39,6 +42,7 @@ func (p *Printer) Print(resource *yaml.RNode) error {
 	}
 	start := len(p.out)
 	root := resource.YNode()
+	p.isUncommented = sync.OnceValue(func() bool { return !hasComment(resource.Document()) })
 	if root != nil && root.Kind == yaml.MappingNode && len(root.Content) > 0 && p.mapping(root, 0, true, false) == nil {
 		return nil
 	}
@@ -57,6 +61,10 @@ func Document(resource *yaml.RNode) ([]byte, error) {
 	var p Printer
 	err := p.Print(resource)
 	return p.out, err
+}
+
+func hasComment(node *yaml.Node) bool {
+	return node != nil && (node.HeadComment+node.LineComment+node.FootComment != "" || slices.ContainsFunc(node.Content, hasComment))
 }
 
 func throughJSON(resource *yaml.RNode) (any, error) {
@@ -189,6 +197,10 @@ func (p *Printer) value(node *yaml.Node, at position) error {
 var blanks = strings.Repeat(" ", 64)
 
 func (p *Printer) indent(width int) {
+	// Left to itself, append grows a large slice by a quarter, and so copies a manifest five times.
+	if cap(p.out)-len(p.out) < 256 {
+		p.out = slices.Grow(p.out, 4096+min(2*len(p.out), 16<<20+len(p.out)/4))
+	}
 	for ; width > len(blanks); width -= len(blanks) {
 		p.out = append(p.out, blanks...)
 	}

@@ -93,6 +93,16 @@ func TestNodesPrintAsInTheCLI(t *testing.T) {
 	}
 }
 
+func TestABlockThatStartsWithEmptyLinesPrintsAsInTheCLI(t *testing.T) {
+	for _, before := range []string{"", "a:\n", "a:\n- b:\n", "a: # why\n", "a:\n- - b:\n", "# head\na:\n"} {
+		for _, block := range []string{"|2-\n\n\n  text\n", "|\n\n  text\n  more\n", "| # why\n\n  text\n", "|+\n\n  text\n\n", "|2\n\n    deeper\n"} {
+			indent := "\n" + strings.Repeat(" ", 2*strings.Count(before, "- ")+2*min(len(before), 1))
+			text := before + strings.ReplaceAll("\nkey: "+block+"next: "+block, "\n", indent)
+			checkAgainstTheCLI(t, yaml.MustParse(text))
+		}
+	}
+}
+
 func FuzzNodes(f *testing.F) {
 	f.Add([]byte(strings.Repeat("some seed bytes ", 40)))
 	f.Fuzz(rapid.MakeFuzz(printsAsTheCLI))

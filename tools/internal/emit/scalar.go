@@ -18,11 +18,11 @@ const (
 
 var quoted = yaml.SingleQuotedStyle | yaml.DoubleQuotedStyle | yaml.LiteralStyle | yaml.FoldedStyle
 
-// A word is a scalar without spaces or line breaks, as the input had it.
+// A word is a scalar as the input had it. Only one that can be broken into lines has a column.
 type word struct {
 	tag, value string
 	style      yaml.Style
-	inFlow     bool
+	at         position
 }
 
 func (p *Printer) key(node *yaml.Node) (width int, err error) {
@@ -66,6 +66,13 @@ func isFragile(node *yaml.Node) bool {
 	})
 }
 
+// startsWithEmptyLine holds for a field's block that is fragile only in that way. Without comments, its nesting does not matter.
+func startsWithEmptyLine(node *yaml.Node, at position) bool {
+	rest := strings.TrimLeft(node.Value, "\n")
+	return at.keyWidth > 0 && !at.inFlow && node.Style == yaml.LiteralStyle && node.Tag == yaml.NodeTagString &&
+		!strings.HasSuffix(rest, "\n\n") && isLiteral(strings.TrimSuffix(rest, "\n")+"\n")
+}
+
 func (p *Printer) scalar(node *yaml.Node, at position) error {
 	text := node.Value
 	plain := isPlain(text)
@@ -78,10 +85,16 @@ func (p *Printer) scalar(node *yaml.Node, at position) error {
 		p.literal(text, at)
 		return nil
 	case isFragile(node):
-		return errUnusual
+		if !startsWithEmptyLine(node, at) || !p.isUncommented() {
+			return errUnusual
+		}
+		str = false
 	}
-	key := word{node.Tag, text, node.Style, at.inFlow}
-	spelling, known := p.words[key]
+	anywhere, here := word{node.Tag, text, node.Style, position{inFlow: at.inFlow}}, word{node.Tag, text, node.Style, at}
+	spelling, known := p.words[anywhere]
+	if !known {
+		spelling, known = p.words[here]
+	}
 	if !known {
 		var value any = text
 		var err error
@@ -98,7 +111,9 @@ func (p *Printer) scalar(node *yaml.Node, at position) error {
 			p.words = map[word]string{}
 		}
 		if len(text) <= foldColumn && !strings.ContainsAny(spelling[1:len(spelling)-1], " \n\u2028\u2029") && !strings.Contains(text, " ") {
-			p.words[key] = spelling
+			p.words[anywhere] = spelling
+		} else if at.keyWidth > 0 {
+			p.words[here] = spelling
 		}
 	}
 	p.out = append(p.out, spelling...)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"rules_krm/tools/internal/diag"
+	"rules_krm/tools/internal/size"
 )
 
 // crashed starts the cause of an error that was a panic.
@@ -32,6 +33,7 @@ func (g *Guard) Attempt(site diag.Site, work func() error) (err error) {
 	if err := g.ctx.Err(); err != nil {
 		return err
 	}
+	size.Working.Store(&site)
 	defer func() {
 		switch value := recover(); {
 		case value == nil:

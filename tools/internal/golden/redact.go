@@ -2,7 +2,6 @@ package golden
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,8 @@ import (
 	"rules_krm/tools/internal/manifest"
 	"rules_krm/tools/internal/secrets"
 	"rules_krm/tools/internal/yamltext"
+
+	"rules_krm/tools/internal/lazy"
 )
 
 // redactedHeading starts the golden of a sensitive build.
@@ -26,8 +27,8 @@ type Hidden struct {
 }
 
 var (
-	nameHash  = regexp.MustCompile(`-[2456789bcdfghkmt]{10}`)
-	hexDigest = regexp.MustCompile(`^(\w+[:-])?[[:xdigit:]]{32,}$`)
+	nameHash  = lazy.Regexp(`-[2456789bcdfghkmt]{10}`)
+	hexDigest = lazy.Regexp(`^(\w+[:-])?[[:xdigit:]]{32,}$`)
 )
 
 // Redact returns the golden of a sensitive build, which stays the same when only secret values change. It adds the hashes that it finds.
@@ -51,7 +52,7 @@ func (h *Hidden) Redact(built string) (string, error) {
 		}
 		masked := known.Mask(document.Node)
 		if masked {
-			h.Hashes = append(h.Hashes, nameHash.FindAllString(document.Name, -1)...)
+			h.Hashes = append(h.Hashes, nameHash().FindAllString(document.Name, -1)...)
 		}
 		if maskDigests(document.Node) || masked {
 			text, err := emit.Document(yaml.NewRNode(document.Node))
@@ -70,7 +71,7 @@ func maskDigests(resource *yaml.Node) (masked bool) {
 	for node := range yamltext.Descendants(resource) {
 		for _, field := range []string{yaml.AnnotationsField, yaml.LabelsField} {
 			for _, value := range yamltext.Fields(yamltext.Field(node, field)) {
-				if hexDigest.MatchString(value.Value) {
+				if hexDigest().MatchString(value.Value) {
 					*value, masked = *yaml.NewStringRNode("<digest>").YNode(), true
 				}
 			}
@@ -81,7 +82,7 @@ func maskDigests(resource *yaml.Node) (masked bool) {
 
 func (h *Hidden) joinWithoutHashes(documents []manifest.Document) string {
 	withoutHashes := func(text string) string {
-		return nameHash.ReplaceAllStringFunc(text, func(suffix string) string {
+		return nameHash().ReplaceAllStringFunc(text, func(suffix string) string {
 			if _, isHidden := slices.BinarySearch(h.Hashes, suffix); isHidden {
 				return "-<hash>"
 			}

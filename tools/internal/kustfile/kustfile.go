@@ -2,7 +2,6 @@
 package kustfile
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,8 @@ import (
 
 	"rules_krm/tools/internal/diag"
 	"rules_krm/tools/internal/yamltext"
+
+	"rules_krm/tools/internal/lazy"
 )
 
 // A File is a kustomization, with its deprecated fields folded into their successors.
@@ -114,19 +115,19 @@ func (f *File) findLostResources() error {
 }
 
 var (
-	unknownField = regexp.MustCompile(`unknown field "(.*)"`)
-	wrongType    = regexp.MustCompile(`cannot unmarshal (\w+).* into Go struct field \w*\.(\S+) of type (\S+)`)
-	structPrefix = regexp.MustCompile(`\b[A-Z]\w*\.`)
+	unknownField = lazy.Regexp(`unknown field "(.*)"`)
+	wrongType    = lazy.Regexp(`cannot unmarshal (\w+).* into Go struct field \w*\.(\S+) of type (\S+)`)
+	structPrefix = lazy.Regexp(`\b[A-Z]\w*\.`)
 )
 
 // explain restates an error of the JSON decoder that kustomize reads the file with.
 func (f *File) explain(err error) error {
-	if match := unknownField.FindStringSubmatch(err.Error()); match != nil {
+	if match := unknownField().FindStringSubmatch(err.Error()); match != nil {
 		return diag.Site{File: f.Name, Node: f.root}.Narrow(match[1]).Errorf("unknown field %q", match[1]).
 			WithCure("Check its spelling and its indentation.")
 	}
-	if match := wrongType.FindStringSubmatch(err.Error()); match != nil {
-		field := structPrefix.ReplaceAllString(match[2], "")
+	if match := wrongType().FindStringSubmatch(err.Error()); match != nil {
+		field := structPrefix().ReplaceAllString(match[2], "")
 		top, _, _ := strings.Cut(field, ".")
 		site := f.Field(top)
 		site.Field = field

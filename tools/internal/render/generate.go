@@ -31,7 +31,6 @@ func (l *layer) generate(accumulated *reslist.List) error {
 		return err
 	}
 	for _, g := range append(l.fieldGenerators(), configured...) {
-		size.Working.Store(&g.files.Site)
 		err := g.files.Attempt(func() error {
 			generated, err := g.run()
 			if err != nil {

@@ -100,7 +100,6 @@ func (l *layer) enter(e entry, asComponent bool) (*layer, error) {
 func (l *layer) collect(accumulated *reslist.List, entries []entry, listed reslist.Sites) error {
 	for _, e := range entries {
 		err := l.guard.Attempt(e.Site, func() error {
-			size.Working.Store(&e.Site)
 			load := l.loadResources
 			if e.base != nil {
 				load = func(e entry) ([]*resource.Resource, error) { return l.loadBase(accumulated, e) }
@@ -181,7 +180,7 @@ func (l *layer) setSchema() error {
 		}
 		// A schema says which kinds have no namespace, which is part of their identities.
 		for _, list := range l.lists {
-			list.Whole()
+			list.DropIndexes()
 		}
 		return openapi.SetSchema(l.file.OpenAPI, schema, l.isRoot())
 	})

@@ -56,7 +56,6 @@ func (l *layer) transform(accumulated *reslist.List) error {
 
 // transformBy applies a step of a kustomization, with findings and blame.
 func (l *layer) transformBy(step transformer, accumulated *reslist.List) error {
-	size.Working.Store(&step.files.Site)
 	entry := watch.Entry{Site: step.files.Site, Documents: step.files.Documents(), InComponent: l.file.Kind == types.ComponentKind}
 	var watched *watch.Step
 	err := step.files.Attempt(func() error {

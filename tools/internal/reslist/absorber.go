@@ -44,11 +44,12 @@ func (l *List) Absorb(item *resource.Resource, site diag.Site) (*resource.Resour
 // TakeOutput makes a list hold what a program printed for it. A resource that was there keeps its position.
 func TakeOutput(list resmap.ResMap, printed []*resource.Resource) error {
 	byIdentity := make(map[identity]*resource.Resource, len(printed))
-	for _, item := range printed {
-		if byIdentity[identityOf(item)] != nil {
+	identities := make([]identity, len(printed))
+	for i, item := range printed {
+		if identities[i] = identityOf(item); byIdentity[identities[i]] != nil {
 			return diag.Errorf("printed %s twice", Describe(item)).WithCure("It must print each resource once.")
 		}
-		byIdentity[identityOf(item)] = item
+		byIdentity[identities[i]] = item
 	}
 	var kept []*resource.Resource
 	seen := map[identity]bool{}
@@ -61,8 +62,8 @@ func TakeOutput(list resmap.ResMap, printed []*resource.Resource) error {
 			item.RNode, kept = byIdentity[id].RNode, append(kept, item)
 		}
 	}
-	for _, item := range printed {
-		if !seen[identityOf(item)] {
+	for i, item := range printed {
+		if !seen[identities[i]] {
 			kept = append(kept, item)
 		}
 	}

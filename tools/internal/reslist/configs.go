@@ -16,10 +16,15 @@ type Configs struct {
 	recent         []*bridge.TransformerConfig
 }
 
-// NewConfigs returns one that has merged nothing.
+// NewConfigs returns one for a new build.
 func NewConfigs() *Configs {
 	standard, _ := bridge.LoadConfigurations(nil, nil) // With no files, it cannot fail.
-	return &Configs{Empty: &bridge.TransformerConfig{}, Default: standard, merged: map[[2]*bridge.TransformerConfig]*bridge.TransformerConfig{}}
+	empty := &bridge.TransformerConfig{}
+	// These are all the merges of a build that has no configurations of its own.
+	known := map[[2]*bridge.TransformerConfig]*bridge.TransformerConfig{
+		{empty, empty}: empty, {empty, standard}: standard, {standard, empty}: standard, {standard, standard}: standard,
+	}
+	return &Configs{Empty: empty, Default: standard, merged: known}
 }
 
 func (c *Configs) merge(into, other *bridge.TransformerConfig) (*bridge.TransformerConfig, error) {

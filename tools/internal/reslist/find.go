@@ -184,7 +184,7 @@ func (f *imageFields) in(item *resource.Resource) (texts []string) {
 // FindImage is Find for an entry of images, which looks in the lists of containers and in the fields of specs.
 func (l *List) FindImage(name string, specs types.FsSlice) []*resource.Resource {
 	if l.images.hasRun && !slices.Equal(specs, l.images.specs) {
-		l.Whole()
+		l.DropIndexes()
 	}
 	l.refresh()
 	if !l.images.hasRun {

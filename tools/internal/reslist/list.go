@@ -69,12 +69,16 @@ func (l *List) Items() []*resource.Resource { return *itemsOf(l.resMap()) }
 
 // Whole returns the accumulator's own list, for a step that may change any resource.
 func (l *List) Whole() resmap.ResMap {
-	resources := l.resMap()
+	l.DropIndexes()
+	return l.resMap()
+}
+
+// DropIndexes has the indexes made anew when they are next needed.
+func (l *List) DropIndexes() {
 	if l.entries != nil {
-		resources.DropEmpties()
+		l.resMap().DropEmpties()
 		*l = List{Accumulator: l.Accumulator, sites: l.sites, config: l.config, configs: l.configs}
 	}
-	return resources
 }
 
 // refresh brings the indexes up to date.
@@ -173,10 +177,7 @@ func (l *List) Renew(site diag.Site) (err error) {
 // AddVars marks the resource that each var reads.
 func (l *List) AddVars(vars []types.Var) error {
 	for i, v := range vars {
-		query := Named(v.ObjRef.Name)
-		if v.ObjRef.Namespace != "" {
-			query = query.In(resid.NewResIdWithNamespace(v.ObjRef.GVK(), v.ObjRef.Name, v.ObjRef.Namespace).EffectiveNamespace())
-		}
+		query := Identifying(resid.NewResIdWithNamespace(v.ObjRef.GVK(), v.ObjRef.Name, v.ObjRef.Namespace))
 		if err := l.holding(l.Find(query), func() error { return l.MergeVars(vars[i : i+1]) }); err != nil {
 			return err
 		}

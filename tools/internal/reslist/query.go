@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"rules_krm/tools/internal/lazy"
@@ -37,6 +38,14 @@ type Query []term
 
 // Named asks for a name. An empty one is any.
 func Named(name string) Query { return Query{}.exactly(byName, name) }
+
+// Identifying asks for the name of an ID, and for its namespace if it has one.
+func Identifying(id resid.ResId) Query {
+	if id.Namespace == "" {
+		return Named(id.Name)
+	}
+	return Named(id.Name).In(id.EffectiveNamespace())
+}
 
 // OfKind also asks for a kind.
 func (q Query) OfKind(kind string) Query { return q.exactly(byKind, kind) }

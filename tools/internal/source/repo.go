@@ -4,13 +4,14 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	bridge "sigs.k8s.io/kustomize/api/rules_krm_bridge"
 
 	"rules_krm/tools/internal/tree"
+
+	"rules_krm/tools/internal/lazy"
 )
 
 // A Repo is a git URL taken apart, as kustomize does it.
@@ -50,13 +51,13 @@ type address struct {
 }
 
 var (
-	userAndScheme = regexp.MustCompile(`^(\w+://)?([^/]+@)?`)
+	userAndScheme = lazy.Regexp(`^(\w+://)?([^/]+@)?`)
 	defaultPorts  = map[string]string{"ssh": "22", "http": "80", "https": "443"}
 )
 
 func addressOf(url string) address {
 	scheme, _, hasScheme := strings.Cut(url, "://")
-	rest, _, _ := strings.Cut(userAndScheme.ReplaceAllString(url, ""), "?")
+	rest, _, _ := strings.Cut(userAndScheme().ReplaceAllString(url, ""), "?")
 	if !hasScheme {
 		scheme, rest = "ssh", strings.Replace(rest, ":", "/", 1)
 	}

@@ -6,18 +6,19 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"rules_krm/tools/internal/manifest"
+
+	"rules_krm/tools/internal/lazy"
 )
 
 // maxStem leaves room for the directory within the 260 characters that many Windows programs allow.
 const maxStem = 100
 
-var unsafeRun = regexp.MustCompile(`[^a-z0-9.-]+`)
+var unsafeRun = lazy.Regexp(`[^a-z0-9.-]+`)
 
 // Write fills dir with a file for each resource.
 func Write(text, dir string) error {
@@ -58,11 +59,11 @@ func stem(id manifest.ID) (text string, exact bool) {
 	group, _ := resid.ParseGroupVersion(id.APIVersion)
 	// The kind has no dot and is followed by "_", so Windows never sees a device name such as "con.x".
 	kind := strings.ToLower(id.Kind)
-	text = unsafeRun.ReplaceAllString(strings.ReplaceAll(kind, ".", "-"), "-")
+	text = unsafeRun().ReplaceAllString(strings.ReplaceAll(kind, ".", "-"), "-")
 	exact = text == kind
 	for _, part := range []string{group, id.Namespace, id.Name} {
 		if part != "" {
-			safe := unsafeRun.ReplaceAllString(strings.ToLower(part), "-")
+			safe := unsafeRun().ReplaceAllString(strings.ToLower(part), "-")
 			text, exact = text+"_"+safe, exact && safe == part
 		}
 	}

@@ -3,15 +3,16 @@ package stamp
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"rules_krm/tools/internal/diag"
+
+	"rules_krm/tools/internal/lazy"
 )
 
 // placeholder also matches BUILD_ keys: Bazel has three stable ones, and a volatile one should fail and not stay as text.
-var placeholder = regexp.MustCompile(`\{((?:STABLE|BUILD)_[^{}\s]+)\}`)
+var placeholder = lazy.Regexp(`\{((?:STABLE|BUILD)_[^{}\s]+)\}`)
 
 // Expand returns annotations with each {KEY} replaced from the text of a status file.
 func Expand(annotations map[string]string, status string) (map[string]string, error) {
@@ -22,13 +23,13 @@ func Expand(annotations map[string]string, status string) (map[string]string, er
 	}
 	expanded := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(annotations)) {
-		for _, match := range placeholder.FindAllStringSubmatch(annotations[name], -1) {
+		for _, match := range placeholder().FindAllStringSubmatch(annotations[name], -1) {
 			if _, known := values[match[1]]; !known {
 				return nil, diag.Errorf("annotations: %s uses %s, which is not in the stable workspace status", name, match[0]).
 					WithCure("Have --workspace_status_command print a line for it. Its name must start with STABLE_.")
 			}
 		}
-		expanded[name] = placeholder.ReplaceAllStringFunc(annotations[name], func(match string) string {
+		expanded[name] = placeholder().ReplaceAllStringFunc(annotations[name], func(match string) string {
 			return values[strings.Trim(match, "{}")]
 		})
 	}

@@ -2,7 +2,6 @@ package transformers
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +14,8 @@ import (
 
 	"rules_krm/tools/internal/diag"
 	"rules_krm/tools/internal/reslist"
+
+	"rules_krm/tools/internal/lazy"
 )
 
 // UnnamedDir stands for the name of a kustomization's directory where that depends on the checkout.
@@ -52,10 +53,10 @@ func PortableValueAdd(stock *bridge.ValueAddTransformer) (resmap.Transformer, er
 }
 
 // fieldName matches an element of a field path, in which a backslash escapes a slash.
-var fieldName = regexp.MustCompile(`(?:\\/|[^/])+`)
+var fieldName = lazy.Regexp(`(?:\\/|[^/])+`)
 
 func addToPath(item *resource.Resource, fieldPath string, position int, element string) error {
-	names := fieldName.FindAllString(fieldPath, -1)
+	names := fieldName().FindAllString(fieldPath, -1)
 	for i := range names {
 		names[i] = strings.ReplaceAll(names[i], `\/`, "/")
 	}

@@ -60,10 +60,7 @@ func (s *Step) replace(all []types.Replacement) error {
 		size.Working.Store(&event.Own)
 		var source []reslist.Query
 		if r.Source != nil {
-			source = append(source, reslist.Named(r.Source.Name).OfKind(r.Source.Kind))
-			if r.Source.Namespace != "" {
-				source[0] = source[0].In(r.Source.EffectiveNamespace())
-			}
+			source = append(source, reslist.Identifying(r.Source.ResId).OfKind(r.Source.Kind))
 		}
 		var targets []reslist.Query
 		for j, selector := range r.Targets {

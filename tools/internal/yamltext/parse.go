@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +13,8 @@ import (
 
 	"rules_krm/tools/internal/diag"
 	"rules_krm/tools/internal/size"
+
+	"rules_krm/tools/internal/lazy"
 )
 
 // A Parser reads the YAML of one build. Its limits on aliases hold for all that it reads together.
@@ -155,21 +156,21 @@ func endsInDirectives(part []byte) bool {
 }
 
 var (
-	parserMessage = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-	directive     = regexp.MustCompile(`\A(\s|#.*\n)*%(YAML|TAG) .*\n(\s|[#%].*\n)*\z`)
-	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
+	parserMessage = lazy.Regexp(`^yaml: (?:line (\d+): )?`)
+	directive     = lazy.Regexp(`\A(\s|#.*\n)*%(YAML|TAG) .*\n(\s|[#%].*\n)*\z`)
+	unknownAnchor = lazy.Regexp(`^unknown anchor '(.*)' referenced`)
 )
 
 func syntaxError(file string, part []byte, linesBefore int, err error) error {
 	site, cause := diag.Site{File: file, Line: linesBefore + 1}, err.Error()
-	if match := parserMessage.FindStringSubmatch(cause); match != nil {
+	if match := parserMessage().FindStringSubmatch(cause); match != nil {
 		cause = cause[len(match[0]):]
 		if line, err := strconv.Atoi(match[1]); err == nil {
 			site.Line = linesBefore + line
 		}
 	}
 	cure := "Mend the YAML at or near that line."
-	switch anchor := unknownAnchor.FindStringSubmatch(cause); {
+	switch anchor := unknownAnchor().FindStringSubmatch(cause); {
 	case strings.Contains(cause, "exceeded max depth"):
 		return tooDeep(site)
 	case anchor != nil:
@@ -177,7 +178,7 @@ func syntaxError(file string, part []byte, linesBefore int, err error) error {
 		before, _, _ := bytes.Cut(part, []byte("*"+anchor[1]))
 		site.Line += bytes.Count(before, []byte("\n"))
 		cause, cure = "an alias has no anchor in this document", `Define the anchor, or quote a value that starts with "*".`
-	case strings.Contains(cause, "<document start>") && directive.Match(part):
+	case strings.Contains(cause, "<document start>") && directive().Match(part):
 		cure = `Remove the line that starts with "%": kustomize cannot read resources that begin with a directive.`
 	case strings.Contains(cause, "<document start>"):
 		cure = `Check the indentation, and put "---" on a line of its own between documents.`
