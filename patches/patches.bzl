@@ -1,6 +1,14 @@
 """The speed patches, by Go module. docs/speed.md says what a patch may do."""
 
 PATCHES = {
+    "go.yaml.in/yaml/v2": [
+        Label(":yaml2/reuse-events.patch"),
+    ],
+    "go.yaml.in/yaml/v3": [
+        Label(":yaml3/reuse-events.patch"),
+        Label(":yaml3/ascii-runs.patch"),
+        Label(":yaml3/plain-strings.patch"),
+    ],
     "sigs.k8s.io/kustomize/api": [
         Label(":api/append-by-name.patch"),
         Label(":api/namespace-by-name.patch"),
@@ -17,5 +25,6 @@ PATCHES = {
         Label(":kyaml/distinct-keys.patch"),
         Label(":kyaml/distinct-data.patch"),
         Label(":kyaml/merge-outline.patch"),
+        Label(":kyaml/uncommented-fields.patch"),
     ],
 }

@@ -1,6 +1,6 @@
 //go:build upstream
 
-// Package upstream runs kustomize's own test suites on the patched source. tools/check --all runs it.
+// Package upstream runs the test suites of kustomize and its YAML libraries on the patched source. tools/check --all runs it.
 package upstream
 
 import (
@@ -42,7 +42,7 @@ func run(t *testing.T, source *patched.Source, packages []string) (passed map[te
 func TestPatchesBreakNoneOfKustomizesTests(t *testing.T) {
 	var all, failing []string
 	for _, module := range patched.Modules {
-		all = append(all, "sigs.k8s.io/kustomize/"+module+"/...")
+		all = append(all, module+"/...")
 	}
 	source, err := patched.Prepare(t.TempDir())
 	harness.Must(t, err)

@@ -13,22 +13,27 @@ import (
 
 const (
 	// firstCollection is the heap size below which the runner never collects.
-	firstCollection = 128 << 20
+	firstCollection = 104 << 20
 	// softLimit makes the collector work harder, and at hardLimit of live memory the runner gives up.
 	softLimit, hardLimit = 3300 << 20, 3000 << 20
 )
 
+// A sentinel's finalizer runs right after a collection, since large objects are swept first. A cleanup would wait for the whole sweep.
+type sentinel [64 << 10]byte
+
 // tuneGC makes collections rare, since most of what a build allocates stays live until it ends.
 func tuneGC() {
+	// A build runs on one core, which is what Bazel counts for it. A collector on the others mostly spins.
+	runtime.GOMAXPROCS(1)
 	// Go's first collection comes at 4 MB for each 100 percent.
 	debug.SetGCPercent(100 * firstCollection / (4 << 20))
 	debug.SetMemoryLimit(softLimit)
-	runtime.AddCleanup(new([32]byte), afterCollection, struct{}{})
+	runtime.SetFinalizer(new(sentinel), afterCollection)
 }
 
 // afterCollection gives a larger heap less room to grow, in proportion.
 // It also ends a build that has grown in a way which its budget could not foresee, before the OS does.
-func afterCollection(struct{}) {
+func afterCollection(*sentinel) {
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(sample)
 	live := max(sample[0].Value.Uint64(), 4<<20)
@@ -40,7 +45,7 @@ func afterCollection(struct{}) {
 		fmt.Fprintln(os.Stderr, secrets.HideCredentials(failure.Error()))
 		os.Exit(1)
 	}
-	goal := max(firstCollection, live+min(live*2/3, 160<<20+live/6))
+	goal := max(firstCollection, live+min(live, 350<<20))
 	debug.SetGCPercent(int(100 * (goal - live) / live))
-	runtime.AddCleanup(new([32]byte), afterCollection, struct{}{})
+	runtime.SetFinalizer(new(sentinel), afterCollection)
 }

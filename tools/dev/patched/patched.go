@@ -12,12 +12,15 @@ import (
 	"rules_krm/tools/dev/checkout"
 )
 
-// Modules are the patched modules of kustomize, each by the last element of its path.
-var Modules = []string{"api", "kyaml"}
+// Modules are the paths of the patched modules, by the directory that their patches name.
+var Modules = map[string]string{
+	"api":   "sigs.k8s.io/kustomize/api",
+	"kyaml": "sigs.k8s.io/kustomize/kyaml",
+	"yaml2": "go.yaml.in/yaml/v2",
+	"yaml3": "go.yaml.in/yaml/v3",
+}
 
-const modulePrefix = "sigs.k8s.io/kustomize/"
-
-// A Source is a copy of this module, with patched copies of kustomize's modules inside it.
+// A Source is a copy of this module, with patched copies of those modules inside it.
 // Their paths are relative, so that the directory leaves no trace in a binary.
 type Source struct {
 	Dir       string
@@ -38,7 +41,7 @@ func Prepare(dir string) (*Source, error) {
 	return s, s.applyPatches()
 }
 
-// Unpatched makes a Source in an empty directory, and leaves kustomize as it is.
+// Unpatched makes a Source in an empty directory, and leaves the modules as they are.
 func Unpatched(dir string) (*Source, error) {
 	rules, err := os.ReadFile(checkout.Path("rules/private/go_tool.bzl"))
 	if err != nil {
@@ -52,7 +55,7 @@ func Unpatched(dir string) (*Source, error) {
 	if err := checkout.Copy(names, dir); err != nil {
 		return nil, err
 	}
-	for _, name := range Modules {
+	for name := range Modules {
 		if err := s.copyModule(name); err != nil {
 			return nil, err
 		}
@@ -61,17 +64,17 @@ func Unpatched(dir string) (*Source, error) {
 }
 
 func (s *Source) copyModule(name string) error {
-	if _, err := checkout.Output(s.Go(nil, "mod", "download", modulePrefix+name)); err != nil {
+	if _, err := checkout.Output(s.Go(nil, "mod", "download", Modules[name])); err != nil {
 		return err
 	}
-	original, err := checkout.Output(s.Go(nil, "list", "-m", "-f", "{{.Dir}}", modulePrefix+name))
+	original, err := checkout.Output(s.Go(nil, "list", "-m", "-f", "{{.Dir}}", Modules[name]))
 	if err != nil {
 		return err
 	}
 	if err := os.CopyFS(filepath.Join(s.Dir, name), os.DirFS(strings.TrimSpace(original))); err != nil {
 		return err
 	}
-	_, err = checkout.Output(s.Go(nil, "mod", "edit", fmt.Sprintf("-replace=%s%s=./%[2]s", modulePrefix, name)))
+	_, err = checkout.Output(s.Go(nil, "mod", "edit", fmt.Sprintf("-replace=%s=./%s", Modules[name], name)))
 	return err
 }
 

@@ -5,6 +5,7 @@
 package emit
 
 import (
+	"bytes"
 	"errors"
 	"slices"
 	"strings"
@@ -19,6 +20,8 @@ const Separator = "---\n"
 
 // A Printer builds a manifest.
 type Printer struct {
+	// One growing slice would copy a large manifest five times, so each resource is printed to out and then kept apart.
+	printed [][]byte
 	out     []byte
 	entries []entry
 	// words remembers how the library spells scalars.
@@ -33,13 +36,22 @@ type entry struct{ key, value *yaml.Node }
 var errUnusual = errors.New("unusual YAML")
 
 // Bytes returns all that was printed.
-func (p *Printer) Bytes() []byte { return p.out }
+func (p *Printer) Bytes() []byte { return bytes.Join(p.printed, nil) }
+
+// Last returns the last resource that was printed, with the separator before it.
+func (p *Printer) Last() []byte { return p.printed[len(p.printed)-1] }
 
 // Print appends one resource.
 func (p *Printer) Print(resource *yaml.RNode) error {
-	if len(p.out) > 0 {
+	if p.out = p.out[:0]; len(p.printed) > 0 {
 		p.out = append(p.out, Separator...)
 	}
+	err := p.resource(resource)
+	p.printed = append(p.printed, bytes.Clone(p.out))
+	return err
+}
+
+func (p *Printer) resource(resource *yaml.RNode) error {
 	start := len(p.out)
 	root := resource.YNode()
 	p.isUncommented = sync.OnceValue(func() bool { return !hasComment(resource.Document()) })
@@ -59,7 +71,7 @@ func (p *Printer) Print(resource *yaml.RNode) error {
 // Document returns one resource as YAML.
 func Document(resource *yaml.RNode) ([]byte, error) {
 	var p Printer
-	err := p.Print(resource)
+	err := p.resource(resource)
 	return p.out, err
 }
 
@@ -197,10 +209,6 @@ func (p *Printer) value(node *yaml.Node, at position) error {
 var blanks = strings.Repeat(" ", 64)
 
 func (p *Printer) indent(width int) {
-	// Left to itself, append grows a large slice by a quarter, and so copies a manifest five times.
-	if cap(p.out)-len(p.out) < 256 {
-		p.out = slices.Grow(p.out, 4096+min(2*len(p.out), 16<<20+len(p.out)/4))
-	}
 	for ; width > len(blanks); width -= len(blanks) {
 		p.out = append(p.out, blanks...)
 	}

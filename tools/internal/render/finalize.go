@@ -78,12 +78,12 @@ func (l *layer) print(resources []*resource.Resource, result *Result) (err error
 			return explain.Unprintable(err, item, l.sites[item])
 		}
 		if l.tracker != nil {
-			if result.Blame, err = l.tracker.Annotate(result.Blame, item, printer.Bytes()[len(result.Manifest):]); err != nil {
+			if result.Blame, err = l.tracker.Annotate(result.Blame, item, printer.Last()); err != nil {
 				return err
 			}
 		}
-		result.Manifest = printer.Bytes()
 	}
+	result.Manifest = printer.Bytes()
 	return nil
 }
 
