@@ -1,6 +1,9 @@
 """The speed patches, by Go module. docs/speed.md says what a patch may do."""
 
 PATCHES = {
+    "github.com/Masterminds/semver/v3": [
+        Label(":semver/lazy-patterns.patch"),
+    ],
     "go.yaml.in/yaml/v2": [
         Label(":yaml2/reuse-events.patch"),
     ],

@@ -1,6 +1,6 @@
 //go:build upstream
 
-// Package upstream runs the test suites of kustomize and its YAML libraries on the patched source. tools/check --all runs it.
+// Package upstream runs the test suites of the patched modules. tools/check --all runs it.
 package upstream
 
 import (

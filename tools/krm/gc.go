@@ -13,7 +13,7 @@ import (
 
 const (
 	// firstCollection is the heap size below which the runner never collects.
-	firstCollection = 104 << 20
+	firstCollection = 96 << 20
 	// softLimit makes the collector work harder, and at hardLimit of live memory the runner gives up.
 	softLimit, hardLimit = 3300 << 20, 3000 << 20
 )
@@ -23,8 +23,6 @@ type sentinel [64 << 10]byte
 
 // tuneGC makes collections rare, since most of what a build allocates stays live until it ends.
 func tuneGC() {
-	// A build runs on one core, which is what Bazel counts for it. A collector on the others mostly spins.
-	runtime.GOMAXPROCS(1)
 	// Go's first collection comes at 4 MB for each 100 percent.
 	debug.SetGCPercent(100 * firstCollection / (4 << 20))
 	debug.SetMemoryLimit(softLimit)
@@ -34,6 +32,8 @@ func tuneGC() {
 // afterCollection gives a larger heap less room to grow, in proportion.
 // It also ends a build that has grown in a way which its budget could not foresee, before the OS does.
 func afterCollection(*sentinel) {
+	// A build runs on one core, which is what Bazel counts for it. A collector on the others mostly spins.
+	runtime.GOMAXPROCS(1)
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(sample)
 	live := max(sample[0].Value.Uint64(), 4<<20)

@@ -14,10 +14,11 @@ import (
 
 // Modules are the paths of the patched modules, by the directory that their patches name.
 var Modules = map[string]string{
-	"api":   "sigs.k8s.io/kustomize/api",
-	"kyaml": "sigs.k8s.io/kustomize/kyaml",
-	"yaml2": "go.yaml.in/yaml/v2",
-	"yaml3": "go.yaml.in/yaml/v3",
+	"api":    "sigs.k8s.io/kustomize/api",
+	"kyaml":  "sigs.k8s.io/kustomize/kyaml",
+	"semver": "github.com/Masterminds/semver/v3",
+	"yaml2":  "go.yaml.in/yaml/v2",
+	"yaml3":  "go.yaml.in/yaml/v3",
 }
 
 // A Source is a copy of this module, with patched copies of those modules inside it.
