@@ -10,11 +10,13 @@ load("//rules/private:remote.bzl", _kustomize_remote = "kustomize_remote")
 load("//rules/private:test.bzl", _kustomize_test = "kustomize_test")
 load("//rules/private:unlabelled.bzl", _kustomize_unlabelled = "kustomize_unlabelled")
 load("//rules/private:update.bzl", _kustomize_update = "kustomize_update")
+load("//rules/private:validate.bzl", _kustomize_validate_test = "kustomize_validate_test")
 
 kustomize_library = _kustomize_library
 kustomize_build = _kustomize_build
 kustomize_test = _kustomize_test
 kustomize_update = _kustomize_update
+kustomize_validate_test = _kustomize_validate_test
 krm_function = _krm_function
 kustomize_plugin = _kustomize_plugin
 kustomize_helm = _kustomize_helm

@@ -101,8 +101,7 @@ def _go_module_impl(ctx):
         values = {
             "deps": [label for label in [_library_label(name, ctx.attr.modules) for name in package.imports] if label],
             "embedsrcs": package.embeds.keys(),
-            # The prefix lets a binary link these copies beside the ones from go_deps.
-            "importmap": "rules_krm/go_modules/" + path,
+            "importmap": ctx.attr.import_prefix + path,
             "importpath": path,
             "name": _library_name(path),
             "rules": str(Label("@io_bazel_rules_go//go:def.bzl")),
@@ -116,6 +115,7 @@ go_module = repository_rule(
     doc = "A Go module with a go_library for each package, named as gazelle would name it.",
     implementation = _go_module_impl,
     attrs = {
+        "import_prefix": attr.string(doc = "What the linker sees before each package's path."),
         "modules": attr.string_list(doc = "The paths of all modules that imports may resolve to."),
         "patches": attr.label_list(doc = "Patches, applied with -p2."),
         "path": attr.string(doc = "The module's path.", mandatory = True),

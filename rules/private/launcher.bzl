@@ -1,4 +1,4 @@
-"""Makes the runner itself a test or a run target, so that no shell is needed."""
+"""Makes a Go program itself a test or a run target, so that no shell is needed."""
 
 load("//rules:providers.bzl", "KustomizeBuildInfo")
 load(":names.bzl", "display_label", "runfiles_path")
@@ -26,14 +26,16 @@ def golden_item(ctx, golden = None):
         },
     )
 
-def launch(ctx, runner, verb, items):
-    """Links to the runner as NAME.krm. Started by such a name, it does what NAME.krm.json beside the link says.
+def launch(ctx, runner, verb, items, files = {}, settings = None):
+    """Links to a program as NAME.krm. Started by such a name, it does what NAME.krm.json beside the link says.
 
     Args:
       ctx: the context of an executable rule.
-      runner: the runner for the platform that the target runs on.
-      verb: "test", "update" or "print".
+      runner: the runner or the kube tool, for the platform that the target runs on.
+      verb: "test", "update", "print" or "validate".
       items: structs with a `label`, a `name` (the golden's path), and `files`: a dict of each File or None by its role.
+      files: a dict of further lists of File by their role.
+      settings: the verb's own settings, as anything that JSON can hold.
 
     Returns:
       The rule's providers.
@@ -41,13 +43,15 @@ def launch(ctx, runner, verb, items):
     link = _link(ctx, ctx.label.name + ".krm", runner)
     task = ctx.actions.declare_file(ctx.label.name + ".krm.json")
     ctx.actions.write(task, json.encode({
+        "files": {role: [{"name": file.short_path, "path": runfiles_path(ctx, file)} for file in listed] for role, listed in files.items()},
         "items": [
             {"label": item.label, "name": item.name} | {role: runfiles_path(ctx, file) for role, file in item.files.items() if file}
             for item in items
         ],
         "label": display_label(ctx.label),
         "runfile": runfiles_path(ctx, task),
+        "settings": settings,
         "verb": verb,
     }))
-    files = [link, task] + [file for item in items for file in item.files.values() if file]
-    return [DefaultInfo(executable = link, runfiles = ctx.runfiles(files))]
+    needed = [file for item in items for file in item.files.values() if file] + [file for listed in files.values() for file in listed]
+    return [DefaultInfo(executable = link, runfiles = ctx.runfiles([link, task] + needed))]

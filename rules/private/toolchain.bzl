@@ -1,10 +1,16 @@
-"""The toolchains that supply the runner."""
+"""The toolchains that supply the runner and the kube tool."""
 
+load(":downloads.bzl", "DOWNLOADS")
 load(":launcher.bzl", "link_executable")
 load(":platforms.bzl", "PLATFORMS")
 
 TOOLCHAIN_TYPE = Label("//rules:toolchain_type")
 RUNTIME_TOOLCHAIN_TYPE = Label("//rules:runtime_toolchain_type")
+KUBE_TOOLCHAIN_TYPE = Label("//rules:kube_toolchain_type")
+KUBE_RUNTIME_TOOLCHAIN_TYPE = Label("//rules:kube_runtime_toolchain_type")
+
+_RUNNER_TYPES = struct(on_exec = TOOLCHAIN_TYPE, on_target = RUNTIME_TOOLCHAIN_TYPE)
+_KUBE_TYPES = struct(on_exec = KUBE_TOOLCHAIN_TYPE, on_target = KUBE_RUNTIME_TOOLCHAIN_TYPE)
 
 def _runner_impl(ctx):
     return [platform_common.ToolchainInfo(runner = ctx.file.runner)]
@@ -31,7 +37,17 @@ runtime_runner = rule(
     toolchains = [RUNTIME_TOOLCHAIN_TYPE],
 )
 
-def source_toolchains(name, runner):
+def _runtime_kube_impl(ctx):
+    return link_executable(ctx, ctx.toolchains[KUBE_RUNTIME_TOOLCHAIN_TYPE].runner)
+
+runtime_kube = rule(
+    doc = "The kube tool as a program for people, which is downloaded wherever the toolchains are.",
+    implementation = _runtime_kube_impl,
+    executable = True,
+    toolchains = [KUBE_RUNTIME_TOOLCHAIN_TYPE],
+)
+
+def source_toolchains(name, runner, types = _RUNNER_TYPES):
     """Declares toolchains that compile the runner.
 
     Bazel tries a package's toolchains in the order of their names.
@@ -39,10 +55,11 @@ def source_toolchains(name, runner):
     Args:
       name: the prefix of the targets' names.
       runner: the label of the runner's binary.
+      types: the toolchain types `on_exec` and `on_target`.
     """
     _exec_runner(name = name + "_for_exec", runner = runner, tags = ["manual"])
     _target_runner(name = name + "_for_target", runner = runner, tags = ["manual"])
-    native.toolchain(name = name, toolchain = name + "_for_exec", toolchain_type = TOOLCHAIN_TYPE)
+    native.toolchain(name = name, toolchain = name + "_for_exec", toolchain_type = types.on_exec)
 
     # Where the two platforms are equal, run targets share the runner that actions use, and it is compiled once.
     for platform, constraints in PLATFORMS.items():
@@ -51,9 +68,26 @@ def source_toolchains(name, runner):
             exec_compatible_with = constraints,
             target_compatible_with = constraints,
             toolchain = name + "_for_exec",
-            toolchain_type = RUNTIME_TOOLCHAIN_TYPE,
+            toolchain_type = types.on_target,
         )
-    native.toolchain(name = name + "_runtime_2_cross", toolchain = name + "_for_target", toolchain_type = RUNTIME_TOOLCHAIN_TYPE)
+    native.toolchain(name = name + "_runtime_2_cross", toolchain = name + "_for_target", toolchain_type = types.on_target)
+
+def _file_toolchains(name, files, types):
+    for platform, file in files.items():
+        runner = "{}_{}_runner".format(name, platform)
+        _target_runner(name = runner, runner = file, tags = ["manual"])
+        native.toolchain(
+            name = "{}_{}".format(name, platform),
+            exec_compatible_with = PLATFORMS[platform],
+            toolchain = runner,
+            toolchain_type = types.on_exec,
+        )
+        native.toolchain(
+            name = "{}_{}_runtime".format(name, platform),
+            target_compatible_with = PLATFORMS[platform],
+            toolchain = runner,
+            toolchain_type = types.on_target,
+        )
 
 def prebuilt_toolchains(name):
     """Declares toolchains for the files krm_OS_CPU of a release archive.
@@ -61,18 +95,15 @@ def prebuilt_toolchains(name):
     Args:
       name: the prefix of the targets' names.
     """
-    for platform, constraints in PLATFORMS.items():
-        runner = "{}_{}_runner".format(name, platform)
-        _target_runner(name = runner, runner = "krm_" + platform + (".exe" if platform.startswith("windows") else ""))
-        native.toolchain(
-            name = "{}_{}".format(name, platform),
-            exec_compatible_with = constraints,
-            toolchain = runner,
-            toolchain_type = TOOLCHAIN_TYPE,
-        )
-        native.toolchain(
-            name = "{}_{}_runtime".format(name, platform),
-            target_compatible_with = constraints,
-            toolchain = runner,
-            toolchain_type = RUNTIME_TOOLCHAIN_TYPE,
-        )
+    files = {platform: "krm_" + platform + (".exe" if platform.startswith("windows") else "") for platform in PLATFORMS}
+    _file_toolchains(name, files, _RUNNER_TYPES)
+
+def kube_toolchains(name, binary):
+    """Declares toolchains that download the kube tool where a release has it, and after those ones that compile it.
+
+    Args:
+      name: the prefix of the targets' names.
+      binary: the label of the compiled tool.
+    """
+    _file_toolchains(name + "_1_prebuilt", DOWNLOADS.get("kube", {}), _KUBE_TYPES)
+    source_toolchains(name + "_2_source", binary, _KUBE_TYPES)

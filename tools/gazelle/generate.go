@@ -97,6 +97,14 @@ func (k *kustomization) generate(out *output, others []*rule.Rule) {
 		test.SetAttr("golden", k.name+goldenSuffix)
 		out.add(test, nil)
 	}
+	if k.kind == buildKind && len(k.existing) == 0 {
+		k.dir.generateValidation(out, k.name)
+	}
+	for _, existing := range k.existing {
+		if k.dir.kindOf(existing) == buildKind && existing.Name() != "" {
+			k.dir.generateValidation(out, existing.Name())
+		}
+	}
 }
 
 // convert gives a rule its new name and kind in place. Gazelle's merge would drop a rule whose kind has changed.
@@ -105,7 +113,7 @@ func (k *kustomization) convert(existing *rule.Rule) {
 		return
 	}
 	if existing.Name() != k.name {
-		for _, test := range k.dir.testsOf(existing.Name()) {
+		for _, test := range k.dir.testsOf(existing.Name(), testKind, validateKind) {
 			test.SetAttr("build", ":"+k.name)
 		}
 		existing.SetName(k.name)
@@ -132,9 +140,9 @@ func (d *directory) dropUnusedLoad(kind string) {
 	}
 }
 
-func (d *directory) testsOf(build string) (tests []*rule.Rule) {
+func (d *directory) testsOf(build string, kinds ...string) (tests []*rule.Rule) {
 	for _, r := range d.rules() {
-		if d.kindOf(r) == testKind && parseLabel(r.AttrString("build"), d.path) == (targetLabel{pkg: d.path, name: build}) {
+		if slices.Contains(kinds, d.kindOf(r)) && parseLabel(r.AttrString("build"), d.path) == (targetLabel{pkg: d.path, name: build}) {
 			tests = append(tests, r)
 		}
 	}
@@ -143,7 +151,7 @@ func (d *directory) testsOf(build string) (tests []*rule.Rule) {
 
 // newTestName returns the name of the test that the kustomization is to get, or "".
 func (k *kustomization) newTestName() string {
-	hasTest := len(k.dir.testsOf(k.name)) > 0 || len(k.existing) > 0 && len(k.dir.testsOf(k.existing[0].Name())) > 0
+	hasTest := len(k.dir.testsOf(k.name, testKind)) > 0 || len(k.existing) > 0 && len(k.dir.testsOf(k.existing[0].Name(), testKind)) > 0
 	if k.dir.golden == "off" || k.dir.golden == "roots" && k.isUsed || k.dir.ignored || k.kind != buildKind || hasTest {
 		return ""
 	}
@@ -154,7 +162,7 @@ func (k *kustomization) newTestName() string {
 func (d *directory) isTestOfBase(r *rule.Rule) bool {
 	k := d.kustomization
 	return d.golden == "roots" && k != nil && k.isUsed && len(r.AttrKeys()) == 3 && strings.HasSuffix(r.Name(), "_test") &&
-		slices.Contains(d.testsOf(k.name), r) && r.AttrString("golden") == k.name+goldenSuffix
+		slices.Contains(d.testsOf(k.name, testKind), r) && r.AttrString("golden") == k.name+goldenSuffix
 }
 
 // isStale reports whether what a rule was written for is gone.
@@ -168,10 +176,10 @@ func (d *directory) isStale(r *rule.Rule) bool {
 		return d.kustomization == nil && slices.ContainsFunc(stringsIn(r.Attr("srcs")), func(text string) bool {
 			return isKustomizationName(text) && !strings.HasPrefix(text, ":")
 		})
-	case testKind:
+	case testKind, validateKind:
 		l := parseLabel(r.AttrString("build"), d.path)
 		build, k := d.ruleNamed(l.name), d.kustomization
-		if l.repository != "" || l.pkg != d.path || build == nil || d.kindOf(build) == testKind {
+		if l.repository != "" || l.pkg != d.path || build == nil || d.kindOf(build) == testKind || d.kindOf(build) == validateKind {
 			return false
 		}
 		return d.isStale(build) || d.isTestOfBase(r) || k != nil && len(k.existing) > 0 && k.existing[0] == build && k.kind == libraryKind

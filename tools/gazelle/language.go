@@ -26,6 +26,7 @@ const (
 	buildKind      = "kustomize_build"
 	libraryKind    = "kustomize_library"
 	testKind       = "kustomize_test"
+	validateKind   = "kustomize_validate_test"
 	updateKind     = "kustomize_update"
 	functionKind   = "krm_function"
 	pluginKind     = "kustomize_plugin"
@@ -35,7 +36,7 @@ const (
 	unlabelledKind = "kustomize_unlabelled"
 )
 
-var ownKinds = []string{buildKind, libraryKind, testKind, updateKind, functionKind, pluginKind, helmKind, remoteKind, chartKind, unlabelledKind}
+var ownKinds = []string{buildKind, libraryKind, testKind, validateKind, updateKind, functionKind, pluginKind, helmKind, remoteKind, chartKind, unlabelledKind}
 
 type kustomizeLanguage struct {
 	language.BaseLang
@@ -50,7 +51,7 @@ func NewLanguage() language.Language { return &kustomizeLanguage{} }
 func (*kustomizeLanguage) Name() string { return languageName }
 
 func (*kustomizeLanguage) KnownDirectives() []string {
-	return []string{renderDirective, goldenDirective}
+	return []string{renderDirective, goldenDirective, validateDirective}
 }
 
 // Configure keeps only the root's configuration. The scan derives the others, also where gazelle does not go.
@@ -66,6 +67,7 @@ func (*kustomizeLanguage) Kinds() map[string]rule.KindInfo {
 		buildKind:      {ResolveAttrs: setOf("srcs", "deps", "plugins", "remotes", "load_restrictor")},
 		libraryKind:    {ResolveAttrs: setOf("srcs", "deps", "plugins", "remotes")},
 		updateKind:     {MergeableAttrs: setOf("tests"), NonEmptyAttrs: setOf("tests")},
+		validateKind:   {MergeableAttrs: setOf("kube_version")},
 		testKind:       {},
 		functionKind:   {},
 		pluginKind:     {},

@@ -3,6 +3,7 @@ package gazelle
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/bazelbuild/bazel-gazelle/config"
 	"github.com/bazelbuild/bazel-gazelle/resolve"
@@ -17,8 +18,9 @@ import (
 
 // The directives. Each holds for its directory and those below.
 const (
-	renderDirective = "kustomize_render"
-	goldenDirective = "kustomize_golden"
+	renderDirective   = "kustomize_render"
+	goldenDirective   = "kustomize_golden"
+	validateDirective = "kustomize_validate"
 )
 
 // A repository is all that the scan found.
@@ -68,6 +70,8 @@ type settings struct {
 	render     string
 	golden     string
 	updateOnly bool
+	// kubeVersion is empty where builds get no validation.
+	kubeVersion string
 }
 
 func scan(rootConfig *config.Config, rootFile *rule.File) *repository {
@@ -153,6 +157,12 @@ func (d *directory) readDirectives() {
 			d.golden = value
 		case key == goldenDirective:
 			warnf("%s: gazelle:%s takes roots, on or off, not %q", d.buildFileName(), key, value)
+		case key == validateDirective && value == "off":
+			d.kubeVersion = ""
+		case key == validateDirective && slices.Contains(kubeVersions, value):
+			d.kubeVersion = value
+		case key == validateDirective:
+			warnf("%s: gazelle:%s takes %s or off, not %q", d.buildFileName(), key, strings.Join(kubeVersions, ", "), value)
 		}
 	}
 }

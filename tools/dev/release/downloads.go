@@ -15,10 +15,11 @@ import (
 	"rules_krm/tools/dev/gazellemain"
 )
 
-// tools are the programs that a release offers for download. A workspace_tool of the same name uses each.
-var tools = []struct{ name, pkg string }{
-	{"gazelle", gazellemain.Module},
-	{"lock", "./tools/lock"},
+// tools are the programs that a release offers for download. Each has its name in DOWNLOADS.
+var tools = []struct{ name, module, pkg string }{
+	{"gazelle", ".", gazellemain.Module},
+	{"lock", ".", "./tools/lock"},
+	{"kube", "tools/kube", "."},
 }
 
 const (
@@ -70,7 +71,7 @@ func (b builder) addDownloads(base, version, dir string) error {
 		labels[tool.name] = map[string]string{}
 		for _, platform := range b.platforms {
 			file := fmt.Sprintf("rules_krm-%s-%s-%s%s", version, tool.name, platform, platform.Suffix())
-			program, err := b.build(file, tool.pkg, platform)
+			program, err := b.within(tool.module).build(file, tool.pkg, platform)
 			if err != nil {
 				return err
 			}

@@ -20,7 +20,7 @@ import (
 var validVersion = regexp.MustCompile(`^\d+\.\d+\.\d+(-[0-9A-Za-z.-]+)?$`)
 
 // leftOut is what only the project's own development needs.
-var leftOut = regexp.MustCompile(`^(\.ci|\.github|tests|rules/tests|tools/(dev|bench|check|release))(/|$)`)
+var leftOut = regexp.MustCompile(`^(\.ci|\.github|tests|rules/tests|tools/(dev|bench|check|release|kube/tests))(/|$)`)
 
 const prebuiltToolchains = `load("//rules/private:toolchain.bzl", "prebuilt_toolchains")
 
@@ -139,4 +139,11 @@ func (b builder) build(name, pkg string, platform patched.Platform) ([]byte, err
 		return nil, err
 	}
 	return program, addLicences(b.contents, b.source, pkg, platform)
+}
+
+// within returns the builder of a Go module below the top one.
+func (b builder) within(module string) builder {
+	b.source = new(*b.source)
+	b.source.Dir = filepath.Join(b.source.Dir, module)
+	return b
 }

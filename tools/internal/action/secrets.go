@@ -3,7 +3,6 @@ package action
 import (
 	"encoding/json"
 	"errors"
-	"os"
 	"slices"
 	"strings"
 
@@ -18,18 +17,11 @@ import (
 // readHidden gives known the values of the sensitive builds among the inputs, and returns their hashes.
 func readHidden(files []string, known *secrets.Set) (all golden.Hidden, err error) {
 	for _, file := range files {
-		var hidden golden.Hidden
-		text, err := os.ReadFile(file)
-		if err == nil {
-			err = json.Unmarshal(text, &hidden)
-		}
+		hashes, err := known.AddFile(file)
 		if err != nil {
 			return all, err
 		}
-		for _, value := range hidden.Values {
-			known.Add(string(value))
-		}
-		all.Hashes = append(all.Hashes, hidden.Hashes...)
+		all.Hashes = append(all.Hashes, hashes...)
 	}
 	return all, nil
 }

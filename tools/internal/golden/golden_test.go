@@ -47,7 +47,10 @@ func TestFailureListsEachResourceAndHidesSecrets(t *testing.T) {
 	}
 	text, err := os.ReadFile(junit)
 	var report struct {
-		Suite junitSuite `xml:"testsuite"`
+		Suite struct {
+			Tests    int `xml:"tests,attr"`
+			Failures int `xml:"failures,attr"`
+		} `xml:"testsuite"`
 	}
 	if err := errors.Join(err, xml.Unmarshal(text, &report)); err != nil || report.Suite.Tests != 5 || report.Suite.Failures != 4 {
 		t.Errorf("%v in:\n%s", err, text)

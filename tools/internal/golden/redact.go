@@ -18,13 +18,8 @@ import (
 // redactedHeading starts the golden of a sensitive build.
 const redactedHeading = "# The build is sensitive, so this golden holds no secret values. Format: rules_krm redacted 1\n"
 
-// Hidden is what the golden of a sensitive build leaves out, and so must the goldens of builds that read its output.
-type Hidden struct {
-	// Values are bytes, since JSON would change text that is not UTF-8.
-	Values [][]byte `json:"values"`
-	// Hashes are the suffixes that kustomize computed from those values.
-	Hashes []string `json:"hashes"`
-}
+// Hidden can redact a manifest.
+type Hidden secrets.Hidden
 
 var (
 	nameHash  = lazy.Regexp(`-[2456789bcdfghkmt]{10}`)

@@ -1,6 +1,6 @@
-// Package launcher tells the runner what to do when it is started as a test or run target.
+// Package launcher tells a program what to do when it is started as a test or run target.
 //
-// Such a target is a link to the runner called NAME.krm, with its task in NAME.krm.json beside it. So it needs
+// Such a target is a link to the program called NAME.krm, with its task in NAME.krm.json beside it. So it needs
 // no shell and no variable, and works under "bazel run", from bazel-bin, and among another program's runfiles.
 package launcher
 
@@ -27,10 +27,19 @@ type Task struct {
 	Label string `json:"label"`
 	Verb  string `json:"verb"`
 	Items []Item `json:"items"`
+	// Files has further files by their role, which Find turns into OS paths too. Settings are the verb's own.
+	Files    map[string][]File `json:"files"`
+	Settings json.RawMessage   `json:"settings"`
 	// Runfile is the task's own path in the runfiles.
 	Runfile string `json:"runfile"`
 
 	file string
+}
+
+// A File has the name that messages call it by.
+type File struct {
+	Name string `json:"name"`
+	Path string `json:"path"`
 }
 
 // An Item is a manifest with its golden. Its files are paths in the runfiles, which Find turns into OS paths.
@@ -43,7 +52,7 @@ type Item struct {
 	ProgramSecrets string `json:"program_secrets"`
 }
 
-// Find returns the task of the program that was started by a name, or nil if that is the runner itself.
+// Find returns the task of the program that was started by a name, or nil if that is the program itself.
 func Find(program string) (*Task, error) {
 	link := findLink(program)
 	if link == "" {
@@ -140,6 +149,13 @@ func (t *Task) locate(link string) error {
 }
 
 func (t *Task) locateIn(files *runfiles.Runfiles) (err error) {
+	for _, listed := range t.Files {
+		for i := range listed {
+			if listed[i].Path, err = files.Rlocation(listed[i].Path); err != nil {
+				return err
+			}
+		}
+	}
 	for i := range t.Items {
 		item := &t.Items[i]
 		for _, file := range []*string{&item.Built, &item.Golden, &item.ProgramSecrets} {
