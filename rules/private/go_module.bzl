@@ -24,6 +24,10 @@ go_library(
 )
 """
 
+_ALIAS = """
+alias(name = {name}, actual = {actual}, visibility = ["//visibility:public"])
+"""
+
 def repository_name(path):
     """Returns the name that gazelle gives to a module's repository."""
     host, _, rest = path.partition("/")
@@ -108,7 +112,13 @@ def _go_module_impl(ctx):
             "srcs": package.srcs.keys(),
         }
         build_file = ".{}/BUILD.bazel".format(path.removeprefix(ctx.attr.path))
-        ctx.file(build_file, _BUILD_FILE.format(**{key: repr(value) for key, value in values.items()}), executable = False)
+        text = _BUILD_FILE.format(**{key: repr(value) for key, value in values.items()})
+
+        # A gazelle:resolve_regexp can name only the target that is called as its directory is.
+        directory = path.rpartition("/")[2]
+        if directory != values["name"]:
+            text += _ALIAS.format(name = repr(directory), actual = repr(values["name"]))
+        ctx.file(build_file, text, executable = False)
     ctx.delete("_scratch")
 
 go_module = repository_rule(

@@ -148,4 +148,8 @@ use_extension("@rules_go//go:extensions.bzl", "go_sdk").download(version = %q, u
 	if asked, unpacked := server.requests(), w.fetched("*/bin/go"); !slices.Equal(asked, []string{name}) || len(unpacked) != 1 {
 		t.Errorf("Bazel asked for %q, and unpacked %q", asked, unpacked)
 	}
+	// This workspace is new and builds from source, so it also shows that rendering needs nothing of Kubernetes.
+	if fetched := w.fetched("*kube_modules*"); len(fetched) > 0 {
+		t.Errorf("Bazel fetched %q", fetched)
+	}
 }

@@ -20,7 +20,8 @@ func TestExamples(t *testing.T) {
 	if got := w.read("bazel-bin/deploy/overlay.yaml"); got != want {
 		t.Errorf("got:\n%s\nkustomize gives:\n%s", got, want)
 	}
-	harness.Expect(t, w.must("test", "//...").Output, "//helm:helm_test", "//functions:functions_test", "//locked:locked_test", "!SKIPPED")
+	// The slow tests compile Kubernetes for the example of validation.
+	harness.Expect(t, w.must("test", "--", "//...", "-//validation/...").Output, "//helm:helm_test", "//functions:functions_test", "//locked:locked_test", "!SKIPPED")
 	if got := w.must("run", "//deploy:overlay.print").Output; got != want {
 		t.Errorf("overlay.print gave:\n%s", got)
 	}

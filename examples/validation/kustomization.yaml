@@ -1,0 +1,3 @@
+resources:
+- ../deploy
+- backup.yaml
