@@ -8,12 +8,13 @@ import (
 	"strings"
 	"testing"
 
+	"rules_krm/tests/archives"
 	"rules_krm/tests/harness"
 	"rules_krm/tests/servers"
 )
 
 func TestAdoptionOfOddNamesLinksAndPrivateDeclarations(t *testing.T) {
-	files := harness.Unpack(harness.Read(t, "testdata/adoption.txtar"))
+	files := archives.Unpack(harness.Read(t, "testdata/adoption.txtar"))
 	files["BUILD.bazel"] = strings.Replace(gazelleRoot, "kustomize_render all", "kustomize_golden roots", 1)
 	files["declarations/helm_program.link"] = servers.Helm(t)
 	w := adopting(t, "", files)

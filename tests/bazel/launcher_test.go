@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"rules_krm/tests/archives"
 	"rules_krm/tests/harness"
 	"rules_krm/tools/dev/checkout"
 )
@@ -37,7 +38,7 @@ const overlayGolden = "deploy/overlay.golden.yaml"
 func TestRunTargetsWorkAsAScriptsData(t *testing.T) {
 	files := overlayOnly(t, testedModule(t)+`bazel_dep(name = "rules_shell", version = "0.3.0")`+"\n")
 	w := enter(t, files)
-	w.write(harness.Unpack(scripts))
+	w.write(archives.Unpack(scripts))
 	for _, args := range [][]string{{"//:in_tree"}, {"--noenable_runfiles", "//:by_manifest"}} {
 		// Neither target has runfiles of its own to fall back on.
 		own, _ := filepath.Glob(filepath.Join(w.Dir, "bazel-bin/deploy/*.runfiles*"))

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"rules_krm/tests/archives"
 	"rules_krm/tests/harness"
 	"rules_krm/tests/servers"
 )
@@ -107,7 +108,7 @@ func TestLockYieldsToWhatIsWrittenByHand(t *testing.T) {
 	u := startUpstreams(t)
 	w := adopting(t, lockModule+u.offerHelm(t), u.files)
 	w.adopt()
-	w.write(harness.Unpack(fmt.Sprintf(`
+	w.write(archives.Unpack(fmt.Sprintf(`
 -- own/BUILD.bazel --
 load("@rules_krm//rules:defs.bzl", "kustomize_helm", "kustomize_remote")
 

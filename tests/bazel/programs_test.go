@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"rules_krm/tests/archives"
 	"rules_krm/tests/harness"
 )
 
@@ -40,7 +41,7 @@ func enterWithStub(t *testing.T, role string) (workspace, *net.TCPListener) {
 	maps.DeleteFunc(files, func(name, _ string) bool { return !strings.HasPrefix(name, "stub/") })
 	addStub(t, files)
 	env := fmt.Sprintf(`{"KRM_STUB": %q, "TEST_ADDRESS": %q}`, role, listener.Addr())
-	for name, text := range harness.Unpack(strings.Replace(stubWorkspace, "ENV", env, 1)) {
+	for name, text := range archives.Unpack(strings.Replace(stubWorkspace, "ENV", env, 1)) {
 		if files[name] = text + nonce(); filepath.Ext(name) == ".bazel" {
 			files[name] = loadRules + text
 		}
@@ -140,7 +141,7 @@ resources: [c.yaml]
 `
 
 func TestGazelleDeclaresWhatProgramsRead(t *testing.T) {
-	files := harness.Unpack(programsThatRead)
+	files := archives.Unpack(programsThatRead)
 	files["MODULE.bazel"], files["BUILD.bazel"] = testedModule(t)+gazelleDependency, loadRules+gazelleRoot+files["BUILD.bazel"]
 	w := enter(t, files)
 	harness.Expect(t, w.must("run", "//:gazelle").Messages, "!warning: ")

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"rules_krm/tests/archives"
 	"rules_krm/tests/harness"
 	"rules_krm/tools/dev/checkout"
 )
@@ -55,7 +56,7 @@ type vault struct {
 func enterVault(t *testing.T) *vault {
 	sops, err := exec.LookPath("sops")
 	harness.Must(t, err)
-	files := harness.Unpack(readers)
+	files := archives.Unpack(readers)
 	files["readers/BUILD.bazel"] = loadRules + files["readers/BUILD.bazel"]
 	files["MODULE.bazel"] = testedModule(t) +
 		fmt.Sprintf(`use_repo_rule("@bazel_tools//tools/build_defs/repo:http.bzl", "http_file")(name = "sops", executable = True, url = %q)`, "file://"+sops)

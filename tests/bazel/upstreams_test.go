@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"rules_krm/tests/archives"
 	"rules_krm/tests/harness"
 	"rules_krm/tests/servers"
 	"rules_krm/tests/stock"
@@ -37,20 +38,20 @@ type upstreams struct {
 func startUpstreams(t *testing.T) upstreams {
 	u := upstreams{git: servers.StartGit(t), web: servers.StartWeb(t, ""), registry: servers.StartRegistry(t), files: map[string]string{}}
 	text := strings.NewReplacer("GIT", u.git.URL, "WEB", u.web.URL, "REGISTRY", u.registry.Repo()).Replace(harness.Read(t, "testdata/lock.txtar"))
-	archives := map[string]string{}
-	for name, content := range harness.Unpack(text) {
+	packed := map[string]string{}
+	for name, content := range archives.Unpack(text) {
 		top, below, _ := strings.Cut(name, "/")
-		archives[top] += "-- " + below + " --\n" + content
+		packed[top] += "-- " + below + " --\n" + content
 	}
-	harness.Write(t, u.web.Dir, harness.Unpack(archives["web"]))
+	harness.Write(t, u.web.Dir, archives.Unpack(packed["web"]))
 	u.web.Publish("queue", "1.0.0", "1.1.0")
 	u.registry.Push("cache", "2.0.0", "")
-	u.git.Create("shop/policies", archives["policies"])
-	u.platform = u.git.Create("shop/infra/platform", archives["platform"])
-	u.platform.Link("vendor/labels", u.git.Create("shop/labels", archives["labels"]))
+	u.git.Create("shop/policies", packed["policies"])
+	u.platform = u.git.Create("shop/infra/platform", packed["platform"])
+	u.platform.Link("vendor/labels", u.git.Create("shop/labels", packed["labels"]))
 	harness.Must(t, os.Symlink("real", filepath.Join(u.platform.Dir, "linked")))
 	u.platform.Commit("", "v1")
-	u.files = harness.Unpack(archives["repository"])
+	u.files = archives.Unpack(packed["repository"])
 
 	home := t.TempDir()
 	harness.Write(t, home, map[string]string{"config.json": u.registry.DockerConfig(), "netrc": ""})

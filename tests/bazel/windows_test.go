@@ -5,6 +5,7 @@ package bazel
 import (
 	"testing"
 
+	"rules_krm/tests/archives"
 	"rules_krm/tests/harness"
 	"rules_krm/tools/dev/bazel"
 )
@@ -22,7 +23,7 @@ kustomize_build(name = "app", srcs = ["kustomization.yaml"], plugins = [":functi
 `
 
 func enterWindows(t *testing.T, module string) workspace {
-	files := harness.Unpack(windowsWorkspace)
+	files := archives.Unpack(windowsWorkspace)
 	files["BUILD.bazel"] = loadRules + files["BUILD.bazel"]
 	files["MODULE.bazel"] = module + `bazel_dep(name = "platforms", version = "1.0.0")` + "\n"
 	return enter(t, files)

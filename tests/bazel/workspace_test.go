@@ -18,6 +18,7 @@ import (
 	"testing"
 	"time"
 
+	"rules_krm/tests/archives"
 	"rules_krm/tests/harness"
 	"rules_krm/tools/dev/bazel"
 	"rules_krm/tools/dev/checkout"
@@ -182,7 +183,7 @@ const loadRules = `load("@rules_krm//rules:defs.bzl", "krm_function", "kustomize
 // archive returns the files of a txtar archive. Each BUILD file gets the rules, and is public.
 func archive(t *testing.T, name string) map[string]string {
 	t.Helper()
-	files := harness.Unpack(harness.Read(t, name))
+	files := archives.Unpack(harness.Read(t, name))
 	for name, text := range files {
 		if path.Base(name) == "BUILD.bazel" {
 			story, _, _ := strings.Cut(name, "/")

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"golang.org/x/tools/txtar"
-
 	"rules_krm/tools/dev/checkout"
 )
 
@@ -56,11 +54,3 @@ func MakeLinks(t testing.TB, dir string, files map[string]string) {
 	}
 }
 
-// Unpack returns the files of a txtar archive.
-func Unpack(archive string) map[string]string {
-	files := map[string]string{}
-	for _, file := range txtar.Parse([]byte(archive)).Files {
-		files[file.Name] = string(file.Data)
-	}
-	return files
-}

@@ -30,12 +30,13 @@ func Main(m *testing.M) {
 	os.Exit(code)
 }
 
+// compile builds a main package within its own Go module.
 func compile(pkg string, forWindows bool) string {
 	file, env := filepath.Join(binaries, filepath.Base(pkg)), []string{"CGO_ENABLED=0"}
 	if forWindows {
 		file, env = file+".exe", append(env, "GOOS=windows")
 	}
-	if _, err := checkout.Output(checkout.Command(checkout.Root(), env, "go", "build", "-o", file, pkg)); err != nil {
+	if _, err := checkout.Output(checkout.Command(checkout.Path(pkg), env, "go", "build", "-o", file, ".")); err != nil {
 		panic(err)
 	}
 	return file
@@ -57,6 +58,14 @@ var Stub = sync.OnceValue(func() string { return compile("./tests/stub", Tested(
 
 // Lock returns the lock tool.
 var Lock = sync.OnceValue(func() string { return compile("./tools/lock", false) })
+
+// Kube returns the kube tool that KRM_KUBE names, or else one that is built.
+var Kube = sync.OnceValue(func() Runner {
+	if file := os.Getenv("KRM_KUBE"); file != "" {
+		return Runner(file)
+	}
+	return Runner(compile("./tools/kube", false))
+})
 
 // IsWindows reports whether this is a Windows build.
 func (r Runner) IsWindows() bool { return strings.HasSuffix(string(r), ".exe") }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"unicode/utf16"
 
+	"rules_krm/tests/archives"
 	"rules_krm/tests/harness"
 	"rules_krm/tests/servers"
 )
@@ -224,7 +225,7 @@ func BenchmarkUnchanged(b *testing.B) {
 			platform.Git("tag", name)
 			text = fmt.Sprintf("resources: [%q]", platform.URL+"//base?ref="+name)
 		default:
-			harness.Write(b, web.Dir, harness.Unpack(manifests(name)))
+			harness.Write(b, web.Dir, archives.Unpack(manifests(name)))
 		}
 		w.write("-- " + name + "/kustomization.yaml --\n" + text)
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"rules_krm/tests/archives"
 	"rules_krm/tests/harness"
 	"rules_krm/tests/servers"
 	"rules_krm/tools/dev/checkout"
@@ -53,7 +54,7 @@ func withChart(t testing.TB, repo, fields string) workspace {
 	return newWorkspace(t, fmt.Sprintf("-- app/kustomization.yaml --\nhelmCharts:\n- {repo: %q, %s}\n", repo, fields))
 }
 
-func (w workspace) write(archive string) { harness.Write(w.t, w.dir, harness.Unpack(archive)) }
+func (w workspace) write(archive string) { harness.Write(w.t, w.dir, archives.Unpack(archive)) }
 
 func (w workspace) writeHome(name, content string) {
 	harness.Write(w.t, w.home, map[string]string{name: content})

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"rules_krm/tests/archives"
 	"rules_krm/tests/harness"
 	"rules_krm/tools/dev/checkout"
 )
@@ -42,11 +43,11 @@ func TestCases(t *testing.T) {
 
 // TestScenarios runs each top directory of each archive as a case. Every one also gets the files of "common".
 func TestScenarios(t *testing.T) {
-	archives, err := filepath.Glob("../testdata/scenarios/*.txtar")
+	packed, err := filepath.Glob("../testdata/scenarios/*.txtar")
 	harness.Must(t, err)
-	for _, archive := range archives {
+	for _, archive := range packed {
 		scenarios := map[string]map[string]string{"common": {}}
-		for name, content := range harness.Unpack(harness.Read(t, archive)) {
+		for name, content := range archives.Unpack(harness.Read(t, archive)) {
 			scenario, file, _ := strings.Cut(name, "/")
 			if scenarios[scenario] == nil {
 				scenarios[scenario] = map[string]string{}

@@ -9,12 +9,13 @@ import (
 	"strings"
 	"testing"
 
+	"rules_krm/tests/archives"
 	"rules_krm/tests/harness"
 )
 
 // TestAnEmptyEntryIsHarmlessOrNamed puts a bare dash at the head of each list in turn.
 func TestAnEmptyEntryIsHarmlessOrNamed(t *testing.T) {
-	files := harness.Unpack(harness.Read(t, "../testdata/every-list.txtar"))
+	files := archives.Unpack(harness.Read(t, "../testdata/every-list.txtar"))
 	build := func(t *testing.T, edits map[string]string) harness.Result {
 		dir := t.TempDir()
 		harness.Write(t, dir, files)

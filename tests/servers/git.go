@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"rules_krm/tests/archives"
 	"rules_krm/tests/harness"
 )
 
@@ -58,7 +59,7 @@ func (r Repository) Git(args ...string) string {
 // Commit commits the files of a txtar archive, moves a tag there, and returns the commit.
 func (r Repository) Commit(archive, tag string) string {
 	r.t.Helper()
-	harness.Write(r.t, r.Dir, harness.Unpack(archive))
+	harness.Write(r.t, r.Dir, archives.Unpack(archive))
 	r.Git("add", "--ignore-removal", ".")
 	r.Git("commit", "--quiet", "--allow-empty", "--message=Test")
 	r.Git("tag", "--force", "--annotate", "--message=Test", tag)

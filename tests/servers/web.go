@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"rules_krm/tests/archives"
 	"rules_krm/tests/harness"
 )
 
@@ -19,7 +20,7 @@ type Web struct {
 // StartWeb starts one with the files of a txtar archive.
 func StartWeb(t testing.TB, archive string) *Web {
 	dir := t.TempDir()
-	harness.Write(t, dir, harness.Unpack(archive))
+	harness.Write(t, dir, archives.Unpack(archive))
 	return &Web{start(t, http.FileServer(http.Dir(dir))), dir}
 }
 
@@ -58,7 +59,7 @@ metadata: {name: "system:{{ .Release.Name }}-{{ .Chart.Name }}"}
 func PackChart(t testing.TB, dir, name, version, note string) string {
 	t.Helper()
 	source := t.TempDir()
-	harness.Write(t, source, harness.Unpack(fmt.Sprintf(chartFiles, name, version, note)))
+	harness.Write(t, source, archives.Unpack(fmt.Sprintf(chartFiles, name, version, note)))
 	command(t, t.TempDir(), Helm(t), "package", source, "--destination", dir)
 	return filepath.Join(dir, name+"-"+version+".tgz")
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"rules_krm/tests/archives"
 	"rules_krm/tests/harness"
 	"rules_krm/tools/dev/checkout"
 )
@@ -37,7 +38,7 @@ var _ = undeclared
 
 func TestFailuresAreShownAndSkipsAreNoted(t *testing.T) {
 	dir := t.TempDir()
-	harness.Write(t, dir, harness.Unpack(sample))
+	harness.Write(t, dir, archives.Unpack(sample))
 	events := harness.Run(t, checkout.Command(dir, nil, "go", "test", "-json", "./...")).Output
 	var out, notes strings.Builder
 	harness.Must(t, digest(strings.NewReader(events), &out, &notes))

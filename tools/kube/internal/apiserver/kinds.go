@@ -16,6 +16,7 @@ import (
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/mutatingadmissionpolicy"
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/mutatingadmissionpolicybinding"
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/mutatingwebhookconfiguration"
+	"k8s.io/kubernetes/pkg/registry/admissionregistration/resolver"
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/validatingadmissionpolicy"
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/validatingadmissionpolicybinding"
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/validatingwebhookconfiguration"
@@ -92,11 +93,11 @@ var creators = map[string]creator{
 	"Secret":                stored(secret.Strategy),
 	"Service":               createService,
 	"ServiceAccount":        stored(serviceaccount.Strategy),
-	"MutatingAdmissionPolicy.admissionregistration.k8s.io":          stored(mutatingadmissionpolicy.NewStrategy(nil, nil)),
-	"MutatingAdmissionPolicyBinding.admissionregistration.k8s.io":   stored(mutatingadmissionpolicybinding.NewStrategy(nil, nil, nil)),
+	"MutatingAdmissionPolicy.admissionregistration.k8s.io":          stored(mutatingadmissionpolicy.NewStrategy(nil, noResolver)),
+	"MutatingAdmissionPolicyBinding.admissionregistration.k8s.io":   stored(mutatingadmissionpolicybinding.NewStrategy(nil, nil, noResolver)),
 	"MutatingWebhookConfiguration.admissionregistration.k8s.io":     stored(mutatingwebhookconfiguration.Strategy),
-	"ValidatingAdmissionPolicy.admissionregistration.k8s.io":        stored(validatingadmissionpolicy.NewStrategy(nil, nil)),
-	"ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io": stored(validatingadmissionpolicybinding.NewStrategy(nil, nil, nil)),
+	"ValidatingAdmissionPolicy.admissionregistration.k8s.io":        stored(validatingadmissionpolicy.NewStrategy(nil, noResolver)),
+	"ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io": stored(validatingadmissionpolicybinding.NewStrategy(nil, nil, noResolver)),
 	"ValidatingWebhookConfiguration.admissionregistration.k8s.io":   stored(validatingwebhookconfiguration.Strategy),
 	"CustomResourceDefinition.apiextensions.k8s.io":                 stored(customresourcedefinition.NewStrategy(legacyscheme.Scheme)),
 	"APIService.apiregistration.k8s.io":                             stored(apiservice.NewStrategy(legacyscheme.Scheme)),
@@ -147,6 +148,9 @@ var creators = map[string]creator{
 	"VolumeAttributesClass.storage.k8s.io":                          stored(volumeattributesclass.Strategy),
 	"StorageVersionMigration.storagemigration.k8s.io":               stored(storagemigration.Strategy),
 }
+
+// noResolver is never asked without an authorizer, but the strategies insist on one.
+var noResolver resolver.ResourceResolverFunc
 
 // createPod names the default account, as admission does in every real cluster. A projected token is invalid without one.
 func createPod(s *Server, ctx context.Context, object runtime.Object) error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -33,7 +34,11 @@ var (
 	createLocalAccessReview = answered(true, authorizationvalidation.ValidateLocalSubjectAccessReviewCreate)
 	createSelfAccessReview  = answered(false, authorizationvalidation.ValidateSelfSubjectAccessReviewCreate)
 	createBinding           = answered(true, func(_ context.Context, _ *runtime.Scheme, binding *core.Binding) field.ErrorList {
-		return corevalidation.ValidatePodBinding(binding)
+		failures := corevalidation.ValidatePodBinding(binding)
+		if binding.Name == "" || len(content.IsPathSegmentName(binding.Name)) > 0 {
+			failures = append(failures, field.Invalid(field.NewPath("metadata", "name"), binding.Name, "must be the name of a Pod"))
+		}
+		return failures
 	})
 )
 
