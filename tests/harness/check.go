@@ -53,4 +53,3 @@ func MakeLinks(t testing.TB, dir string, files map[string]string) {
 		}
 	}
 }
-

@@ -16,6 +16,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -51,6 +52,7 @@ func startProcess(t *testing.T, dir, name string, args ...string) {
 	harness.Must(t, err)
 	process := exec.Command(name, args...)
 	process.Dir, process.Stdout, process.Stderr = dir, log, log
+	process.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	harness.Must(t, process.Start())
 	t.Cleanup(func() {
 		_ = process.Process.Kill()

@@ -97,16 +97,22 @@ func (j *judge) collection(o object) string {
 
 const noSuchKind = -1
 
-// create leaves nothing behind. A dry run takes no node port, so a Service is really created.
+// takesItsOwnPort holds where a dry run may have handed out the very port that the Service goes on to ask for.
+func takesItsOwnPort(got answer) bool {
+	return strings.Contains(got.body, "provided port is already allocated")
+}
+
+// create leaves nothing behind. A dry run takes no node port, so a Service that passes it is really created.
 func (j *judge) create(o object) answer {
 	collection := j.collection(o)
 	if collection == "" {
 		return answer{code: noSuchKind}
 	}
-	if o.GetKind() != "Service" || o.GetAPIVersion() != "v1" {
-		return j.call("POST", collection+"?fieldValidation=Strict&dryRun=All", "application/yaml", o.text)
+	got := j.call("POST", collection+"?fieldValidation=Strict&dryRun=All", "application/yaml", o.text)
+	if o.GetKind() != "Service" || o.GetAPIVersion() != "v1" || got.code != http.StatusCreated && !takesItsOwnPort(got) {
+		return got
 	}
-	got := j.call("POST", collection+"?fieldValidation=Strict", "application/yaml", o.text)
+	got = j.call("POST", collection+"?fieldValidation=Strict", "application/yaml", o.text)
 	if got.code == http.StatusCreated {
 		made := collection + "/" + objectsOf(j.t, got.body)[0].GetName()
 		j.call("PATCH", made, "application/merge-patch+json", `{"metadata":{"finalizers":null}}`)
@@ -123,7 +129,7 @@ func (j *judge) apply(o object) answer {
 // accepts passes over the answers that come from what this cluster holds, and only after validation.
 func accepts(o object, got answer) bool {
 	return got.code == http.StatusCreated || got.code == http.StatusOK || strings.Contains(got.body, `"reason":"AlreadyExists"`) ||
-		o.GetKind() == "Binding" && got.code == http.StatusNotFound
+		o.GetKind() == "Binding" && strings.Contains(got.body, `"kind":"pods"`) && got.code == http.StatusNotFound
 }
 
 // withCRD runs work while the server has a CRD, and reports whether it took the CRD.

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
@@ -111,8 +112,7 @@ func (m mutator) mutate(content map[string]any, schema *spec.Schema) bool {
 	switch choice := m.IntN(10); {
 	case isObject && len(at.schema.Properties) > 0 && choice < 8:
 		name := pick(m, slices.Sorted(maps.Keys(at.schema.Properties)))
-		// kubectl clears a resourceVersion, and sends the object to where its kind says.
-		if name == "resourceVersion" || at.set == nil && (name == "apiVersion" || name == "kind") {
+		if at.set == nil && (name == "apiVersion" || name == "kind") {
 			return false
 		}
 		fields[name] = m.invent(new(at.schema.Properties[name]), 0)
@@ -148,6 +148,8 @@ func (m mutator) mutantsOf(t *testing.T, valid object) []object {
 				changes--
 			}
 		}
+		// kubectl clears this before a create.
+		unstructured.RemoveNestedField(content, "metadata", "resourceVersion")
 		if mutant := objectOf(t, content); !seen[mutant.text] {
 			seen[mutant.text], all = true, append(all, mutant)
 		}
@@ -207,6 +209,9 @@ func (sum *tally) compareWarnings(t *testing.T, j *judge, o object, theirs answe
 		return
 	}
 	applied := j.apply(o)
+	if takesItsOwnPort(applied) {
+		return
+	}
 	if !accepts(o, applied) {
 		sum.notApplied++
 	}

@@ -18,11 +18,6 @@ func (v *Verdict) warnOfApply(path, text string) {
 
 // checkApply warns of what a create accepts and server-side apply does not, such as two variables with one name.
 func (s *Server) checkApply(verdict *Verdict, kind versions.Kind, object map[string]any) {
-	// The schemas in a CRD are large, and have no list that apply would merge.
-	if kind.GroupVersionKind == crdKind {
-		s.checkApplyOfMetadata(verdict, object)
-		return
-	}
 	resource := &unstructured.Unstructured{Object: object}
 	if resource.GetName() == "" && resource.GetGenerateName() != "" {
 		verdict.warnOfApply("metadata.generateName", "metadata.name is missing, and apply generates no name")

@@ -37,10 +37,11 @@ func (s *Server) createBuiltin(verdict *Verdict, kind versions.Kind, body []byte
 		size = inProtobuf.Size()
 	}
 	internal, err := legacyscheme.Scheme.UnsafeConvertToVersion(typed, runtime.InternalGroupVersioner)
-	if err == nil {
-		err = creators[kind.GroupKind().String()](s, requestOf(kind.GroupVersionKind, verdict), internal)
+	if err != nil {
+		verdict.reject(Problem{Text: err.Error()})
+		return
 	}
-	verdict.rejectFor(err)
+	verdict.rejectFor(s.createAsItsVersion(requestOf(kind.GroupVersionKind, verdict), kind, internal))
 	if checkStoredSize(verdict, size); len(verdict.Errors) == 0 {
 		s.checkApply(verdict, kind, object)
 	}

@@ -29,9 +29,10 @@ type definedKind struct {
 }
 
 type definedVersion struct {
-	schema  *structuralschema.Structural
-	create  creator
-	warning string
+	schema    *structuralschema.Structural
+	create    creator
+	validator validation.SchemaValidator
+	warning   string
 }
 
 // Define makes the kind of a CRD known, in the place of any earlier CRD for it. It does not check the CRD's own rules.
@@ -101,7 +102,7 @@ func compile(kind schema.GroupVersionKind, version apiextensionsv1.CustomResourc
 	if internal.Subresources == nil {
 		internal.Subresources = &apiextensions.CustomResourceSubresources{}
 	}
-	compiled := &definedVersion{schema: structural, create: stored(customresource.NewStrategy(crdserverscheme.NewUnstructuredObjectTyper(),
+	compiled := &definedVersion{schema: structural, validator: validator, create: stored(customresource.NewStrategy(crdserverscheme.NewUnstructuredObjectTyper(),
 		isNamespaced, kind, validator, nil, structural, internal.Subresources.Status, internal.Subresources.Scale, version.SelectableFields))}
 	if version.DeprecationWarning != nil && version.Deprecated {
 		compiled.warning = *version.DeprecationWarning

@@ -12,11 +12,13 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
 func (s *Server) createCustom(verdict *Verdict, defined *definedKind, kind schema.GroupVersionKind, body []byte, object map[string]any) {
@@ -47,11 +49,19 @@ func (s *Server) createCustom(verdict *Verdict, defined *definedKind, kind schem
 		defaulting.Default(object, version.schema)
 		return version.create(s, requestOf(kind, into), &unstructured.Unstructured{Object: object})
 	}
-	verdict.rejectFor(create(verdict, object))
+	verdict.rejectFor(problemsOf(create(verdict, object)))
 	if checkStoredSize(verdict, len(body)); len(verdict.Errors) > 0 {
 		return
 	}
 	s.checkApplyOfMetadata(verdict, withNulls)
+	// A create may drop the status unread, and apply first checks its types.
+	if status := withNulls["status"]; status != nil {
+		for _, failure := range validation.ValidateCustomResource(nil, map[string]any{"status": status}, version.validator) {
+			if failure.Type == field.ErrorTypeTypeInvalid && failure.BadValue != "null" {
+				verdict.warnOfApply(failure.Field, failure.Error())
+			}
+		}
+	}
 	// Unlike a create, apply keeps a null where the schema allows none.
 	if hadNulls {
 		for _, p := range problemsOf(create(&Verdict{}, withNulls)) {
@@ -71,7 +81,7 @@ func (s *Server) coerceMetadata(verdict *Verdict, object map[string]any) {
 	if err == nil {
 		err = objectmeta.SetObjectMeta(object, metadata)
 	}
-	verdict.rejectFor(err)
+	verdict.rejectFor(problemsOf(err))
 }
 
 var index = regexp.MustCompile(`\[\d+\]`)

@@ -157,6 +157,7 @@ func createPod(s *Server, ctx context.Context, object runtime.Object) error {
 	own := object.(*core.Pod)
 	if _, isMirror := own.Annotations[core.MirrorPodAnnotationKey]; !isMirror {
 		own.Spec.ServiceAccountName = cmp.Or(own.Spec.ServiceAccountName, "default")
+		own.Spec.DeprecatedServiceAccount = own.Spec.ServiceAccountName
 	}
 	return stored(pod.Strategy)(s, ctx, own)
 }

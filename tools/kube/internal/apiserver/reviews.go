@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/registry/rest"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 	"k8s.io/kubernetes/pkg/apis/authentication"
 	"k8s.io/kubernetes/pkg/apis/authorization"
@@ -22,6 +23,8 @@ import (
 func answered[T metav1.Object](isNamespaced bool, validate func(context.Context, *runtime.Scheme, T) field.ErrorList) creator {
 	return func(_ *Server, ctx context.Context, object runtime.Object) error {
 		own := object.(T)
+		rest.WipeObjectMetaSystemFields(own)
+		own.SetManagedFields(nil)
 		if failures := validate(intoNamespace(ctx, own, isNamespaced), legacyscheme.Scheme, own); len(failures) > 0 {
 			return apierrors.NewInvalid(schema.GroupKind{}, own.GetName(), failures)
 		}

@@ -42,9 +42,9 @@ func (v *Verdict) AddWarning(_, text string) {
 	}
 }
 
-// rejectFor takes each cause of an error, but not those that only follow from a dropped field.
-func (v *Verdict) rejectFor(err error) {
-	for _, p := range problemsOf(err) {
+// rejectFor leaves out the problems that only follow from a dropped field.
+func (v *Verdict) rejectFor(problems []Problem) {
+	for _, p := range problems {
 		if !slices.ContainsFunc(v.dropped, func(path string) bool { return isWithin(p.Field, path) || isWithin(path, p.Field) }) {
 			v.reject(p)
 		}
@@ -68,7 +68,7 @@ func problemsOf(err error) (problems []Problem) {
 	for _, cause := range status.ErrStatus.Details.Causes {
 		p := Problem{Field: cause.Field, Text: cause.Field + ": " + cause.Message}
 		if cause.Field == "" || cause.Field == (*field.Path)(nil).String() {
-			p = Problem{Text: cause.Message}
+			p = Problem{Text: strings.TrimPrefix(cause.Message, "Invalid value: null: ")}
 		}
 		problems = append(problems, p)
 	}
