@@ -42,6 +42,6 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: tools/check
         shell: bash -el {0}
-      # Users get the runner with the speed patches, which the steps above do not test as a process.
-      - run: tools/check archive patched
+      # Users get the release's programs, which the steps above do not test as processes.
+      - run: tools/check archive kube patched
         shell: bash -el {0}

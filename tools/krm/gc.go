@@ -45,7 +45,7 @@ func afterCollection(*sentinel) {
 		fmt.Fprintln(os.Stderr, secrets.HideCredentials(failure.Error()))
 		os.Exit(1)
 	}
-	goal := max(firstCollection, live+min(live, 350<<20))
+	goal := max(firstCollection, live+min(live, 300<<20))
 	debug.SetGCPercent(int(100 * (goal - live) / live))
 	runtime.SetFinalizer(new(sentinel), afterCollection)
 }

@@ -107,7 +107,7 @@ func (b *bench) prepare() (err error) {
 }
 
 func (b *bench) rows() []row {
-	small := []corpus.Row{{Dir: workload.OverlayDir(0)}}
+	small, kubeflow := []corpus.Row{{Dir: workload.OverlayDir(0)}}, []corpus.Row{{Dir: "kubeflow-manifests/example"}}
 	var root string
 	var all []corpus.Row
 	if b.corpus != nil {
@@ -124,7 +124,7 @@ func (b *bench) rows() []row {
 	for _, w := range []work{
 		{"small overlay", "at least 7", b.workspace.Dir, 20, small},
 		{"argo-cd cluster-install", "at least 13", root, 4, []corpus.Row{{Dir: "argo-cd/manifests/cluster-install"}}},
-		{"kubeflow example", "at least 9", root, 1, []corpus.Row{{Dir: "kubeflow-manifests/example"}}},
+		{"kubeflow example", "at least 9", root, 1, kubeflow},
 		{"whole corpus", "at least 8", root, 1, all},
 		{"1,000 resources", "at least 25", b.scratch, 1, []corpus.Row{{Dir: "1000"}}},
 	} {
@@ -142,11 +142,13 @@ func (b *bench) rows() []row {
 			slower: processes(runner, b.scratch, []corpus.Row{{Dir: "10000"}}, 1),
 			faster: processes(runner, b.scratch, []corpus.Row{{Dir: "1000"}}, 5),
 		},
+		b.validationRow(work{"small overlay", "0.1 s", b.workspace.Dir, 10, small}),
+		b.validationRow(work{"kubeflow example", "3 s and 200 MB", root, 1, kubeflow}),
 		{name: "300 overlays in Bazel", aim: "at least 3", sameBytes: true, slower: b.rebuilds("cli"), faster: b.rebuilds("krm")},
 	})
 }
 
-// A work is builds to time, and the ratio of the CLI over the runner that the project aims for.
+// A work is builds to time, and what the project aims for.
 type work struct {
 	name, aim, root string
 	repeats         int

@@ -31,9 +31,16 @@ type row struct {
 	name, aim              string
 	slower, faster         side
 	needsCorpus, sameBytes bool
+	// prepare may be nil.
+	prepare func() error
 }
 
 func (r row) report() error {
+	if r.prepare != nil {
+		if err := r.prepare(); err != nil {
+			return err
+		}
+	}
 	var ratios, slowTimes, fastTimes []float64
 	var slowPeak, fastPeak int64
 	for range *rounds {

@@ -171,7 +171,9 @@ func TestSkip(t *testing.T) {
 }
 
 func TestCRDsOfOtherFiles(t *testing.T) {
-	crd, widget, _ := strings.Cut(harness.Read(t, filepath.Join(manifestsDir, "odd-cr-required-by-default.yaml")), "---\n")
+	crd, _, _ := strings.Cut(harness.Read(t, filepath.Join(manifestsDir, "odd-cr-required-by-default.yaml")), "---\n")
+	crd = strings.Replace(crd, ", default: small", "", 1)
+	widget := resource("l.example.com/v1", "Widget", "spec: {size: small}")
 	with := func(crds, manifest string, args ...string) string {
 		return validate(t, map[string]string{"crds.yaml": crds, "a.yaml": manifest}, append(args, "-kube-version=1.34", "-crds=crds.yaml", "a.yaml")...).String()
 	}
