@@ -16,6 +16,7 @@ _DOC = """Renders a kustomization to `NAME.yaml`.
 
 `bazel run :NAME.print` prints it. The output group `split` is a directory `NAME.split` with a file for each resource.
 The output group `blame` is a file `NAME.blame`, which says [what set each line](findings.md#blame).
+The output group `redacted` is what the golden of a [sensitive](secrets.md) build holds, and is empty for any other build.
 
 ```starlark
 kustomize_build(
@@ -124,7 +125,12 @@ def _kustomize_build_impl(ctx):
         info,
         build,
         DefaultInfo(files = depset([build.manifest]), runfiles = ctx.runfiles([build.manifest])),
-        OutputGroupInfo(blame = depset([_blame(ctx, info, stamp)]), split = depset([_split(ctx, build)])),
+        OutputGroupInfo(
+            blame = depset([_blame(ctx, info, stamp)]),
+            # tools/diff knows a sensitive build by this group.
+            redacted = depset([build.redacted] if build.sensitive else []),
+            split = depset([_split(ctx, build)]),
+        ),
     ]
 
 _kustomize_build = rule(

@@ -37,7 +37,7 @@ func TestConsumerOfTheReleaseArchive(t *testing.T) {
 
 	harness.Expect(t, w.must("run", "@rules_krm//tools/krm", "--", "build", "deploy").Output, w.read("deploy/overlay.golden.yaml"))
 
-	for _, sdkOrTool := range []string{"*/bin/go", "*/go.mod", "*go_modules*", "*krm_gazelle*", "*krm_lock*", "*kube*"} {
+	for _, sdkOrTool := range []string{"*/bin/go", "*/go.mod", "*go_modules*", "*krm_gazelle*", "*krm_lock*", "*krm_diff*", "*kube*"} {
 		if fetched := slices.DeleteFunc(w.fetched(sdkOrTool), ofABazelModule.MatchString); len(fetched) > 0 {
 			t.Errorf("Bazel fetched %q", fetched)
 		}
@@ -55,7 +55,7 @@ func adoptable(t *testing.T, root string) map[string]string {
 // servedFrom returns a mirror of a directory, and the flags that have Bazel ask it for the release's tools.
 func servedFrom(t *testing.T, dir string) (*mirror, []string) {
 	server := startMirror(t, dir)
-	return server, downloader(t, "rewrite .*/(rules_krm-[^/]*-(?:gazelle|lock|kube)-[^/]*) "+server.url+"/$1")
+	return server, downloader(t, "rewrite .*/(rules_krm-[^/]*-(?:gazelle|lock|diff|kube)-[^/]*) "+server.url+"/$1")
 }
 
 func TestConsumerOfTheReleaseAdoptsARepositoryAndCompilesNoGo(t *testing.T) {

@@ -19,6 +19,7 @@ import (
 var tools = []struct{ name, module, pkg string }{
 	{"gazelle", ".", gazellemain.Module},
 	{"lock", ".", "./tools/lock"},
+	{"diff", ".", "./tools/diff"},
 	{"kube", "tools/kube", "."},
 }
 

@@ -2,6 +2,7 @@
 package compare
 
 import (
+	"cmp"
 	"slices"
 
 	udiff "github.com/aymanbagabas/go-udiff"
@@ -26,6 +27,10 @@ type Result struct {
 	Subject string
 	Verdict Verdict
 	Diff    string
+	// ID is zero if the subject is no resource.
+	ID manifest.ID
+	// Before and After are the texts that Diff compares, with their secrets hidden.
+	Before, After string
 }
 
 // A Side is a manifest, with the name that diffs call it by.
@@ -38,24 +43,19 @@ func Manifests(before, after Side) []Result {
 	if before.Text != after.Text {
 		c.learnSecrets(slices.Concat(wanted, built))
 	}
-	unmatched := map[manifest.ID][]int{}
-	for i, document := range wanted {
-		unmatched[document.ID] = append(unmatched[document.ID], i)
-	}
+	predecessors, isPaired := pair(wanted, built)
 	var results []Result
 	var newOrder []int
-	for _, got := range built {
-		indexes := unmatched[got.ID]
-		if len(indexes) == 0 {
-			results = append(results, c.judge(got.ID, Added, manifest.Document{}, got))
-			continue
+	for i, got := range built {
+		if predecessor, found := predecessors[i]; found {
+			results, newOrder = append(results, c.judge(Changed, wanted[predecessor], got)), append(newOrder, predecessor)
+		} else {
+			results = append(results, c.judge(Added, manifest.Document{}, got))
 		}
-		unmatched[got.ID], newOrder = indexes[1:], append(newOrder, indexes[0])
-		results = append(results, c.judge(got.ID, Changed, wanted[indexes[0]], got))
 	}
 	for i, want := range wanted {
-		if slices.Contains(unmatched[want.ID], i) {
-			results = append(results, c.judge(want.ID, Removed, want, manifest.Document{}))
+		if !isPaired[i] {
+			results = append(results, c.judge(Removed, want, manifest.Document{}))
 		}
 	}
 	if !slices.IsSorted(newOrder) {
@@ -66,10 +66,10 @@ func Manifests(before, after Side) []Result {
 			return names
 		}
 		diff := udiff.Unified(before.Name, after.Name, list(slices.Sorted(slices.Values(newOrder))), list(newOrder))
-		results = append(results, Result{"the order of the resources", Changed, diff})
+		results = append(results, Result{Subject: "the order of the resources", Verdict: Changed, Diff: diff})
 	}
 	if before.Text != after.Text && !slices.ContainsFunc(results, Result.Differs) {
-		results = append(results, Result{`the "---" lines`, Changed, "Only one side ends with one.\n"})
+		results = append(results, Result{Subject: `the "---" lines`, Verdict: Changed, Diff: "Only one side ends with one.\n"})
 	}
 	return results
 }
@@ -83,12 +83,13 @@ type comparison struct {
 	secrets       *secrets.Set
 }
 
-func (c comparison) judge(id manifest.ID, verdict Verdict, want, got manifest.Document) Result {
+func (c comparison) judge(verdict Verdict, want, got manifest.Document) Result {
+	id := cmp.Or(got.ID, want.ID)
 	if want.Text == got.Text {
-		return Result{Subject: id.String(), Verdict: Same}
+		return Result{Subject: id.String(), Verdict: Same, ID: id}
 	}
 	before, after, masked := c.shown(want, got)
-	diff := udiff.Unified(c.before+": "+id.String(), c.after+": "+id.String(), before, after)
+	diff := udiff.Unified(c.before+": "+cmp.Or(want.ID, id).String(), c.after+": "+id.String(), before, after)
 	switch {
 	case diff != "":
 	case masked:
@@ -96,5 +97,5 @@ func (c comparison) judge(id manifest.ID, verdict Verdict, want, got manifest.Do
 	default:
 		diff = "Only comments or formatting differ, and those are not shown.\n"
 	}
-	return Result{id.String(), verdict, diff}
+	return Result{id.String(), verdict, diff, id, before, after}
 }

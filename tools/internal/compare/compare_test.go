@@ -34,6 +34,33 @@ func TestEachResourceGetsAVerdict(t *testing.T) {
 	}
 }
 
+func TestAResourceIsPairedWithItsPredecessor(t *testing.T) {
+	resource := func(apiVersion, name string) string {
+		return "apiVersion: " + apiVersion + "\nkind: Thing\nmetadata:\n  name: " + name + "\n"
+	}
+	for name, c := range map[string]struct {
+		before, after string
+		want          []Verdict
+	}{
+		"a new hash":     {resource("v1", "a-2456789bcd"), resource("v1", "a-fghkmt2456"), []Verdict{Changed}},
+		"a first hash":   {resource("v1", "a"), resource("v1", "a-fghkmt2456"), []Verdict{Changed}},
+		"a new version":  {resource("x.io/v1beta1", "a"), resource("x.io/v1", "a"), []Verdict{Changed}},
+		"another group":  {resource("x.io/v1", "a"), resource("y.io/v1", "a"), []Verdict{Added, Removed}},
+		"another name":   {resource("v1", "a-2456789bcd"), resource("v1", "b-2456789bcd"), []Verdict{Added, Removed}},
+		"a word":         {resource("v1", "a-production"), resource("v1", "a-playground"), []Verdict{Added, Removed}},
+		"a longer one":   {resource("v1", "a-2456789bcdf"), resource("v1", "a-fghkmt24567"), []Verdict{Added, Removed}},
+		"the exact name": {resource("v1", "a-2456789bcd"), join(resource("v1", "a-fghkmt2456"), resource("v1", "a-2456789bcd")), []Verdict{Added, Same}},
+	} {
+		var got []Verdict
+		for _, result := range compared(c.before, c.after) {
+			got = append(got, result.Verdict)
+		}
+		if !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
 func TestASecretShowsOnlyWhichValuesDiffer(t *testing.T) {
 	const secret = "kind: Secret\nmetadata:\n  name: db\nstringData:\n  password: %s\n  user: hidden-same\n"
 	diff := compared(fmt.Sprintf(secret, "hidden-old"), fmt.Sprintf(secret, "hidden-new"))[0].Diff

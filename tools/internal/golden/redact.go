@@ -21,10 +21,7 @@ const redactedHeading = "# The build is sensitive, so this golden holds no secre
 // Hidden can redact a manifest.
 type Hidden secrets.Hidden
 
-var (
-	nameHash  = lazy.Regexp(`-[2456789bcdfghkmt]{10}`)
-	hexDigest = lazy.Regexp(`^(\w+[:-])?[[:xdigit:]]{32,}$`)
-)
+var hexDigest = lazy.Regexp(`^(\w+[:-])?[[:xdigit:]]{32,}$`)
 
 // Redact returns the golden of a sensitive build, which stays the same when only secret values change. It adds the hashes that it finds.
 func (h *Hidden) Redact(built string) (string, error) {
@@ -47,7 +44,7 @@ func (h *Hidden) Redact(built string) (string, error) {
 		}
 		masked := known.Mask(document.Node)
 		if masked {
-			h.Hashes = append(h.Hashes, nameHash().FindAllString(document.Name, -1)...)
+			h.Hashes = append(h.Hashes, manifest.NameHash().FindAllString(document.Name, -1)...)
 		}
 		if maskDigests(document.Node) || masked {
 			text, err := emit.Document(yaml.NewRNode(document.Node))
@@ -77,7 +74,7 @@ func maskDigests(resource *yaml.Node) (masked bool) {
 
 func (h *Hidden) joinWithoutHashes(documents []manifest.Document) string {
 	withoutHashes := func(text string) string {
-		return nameHash().ReplaceAllStringFunc(text, func(suffix string) string {
+		return manifest.NameHash().ReplaceAllStringFunc(text, func(suffix string) string {
 			if _, isHidden := slices.BinarySearch(h.Hashes, suffix); isHidden {
 				return "-<hash>"
 			}

@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"rules_krm/tools/internal/emit"
+	"rules_krm/tools/internal/lazy"
 	"rules_krm/tools/internal/yamltext"
 )
 
@@ -18,6 +19,21 @@ func (id ID) String() string {
 		return "text that is no resource"
 	}
 	return id.Kind + " " + strings.TrimPrefix(id.Namespace+"/"+id.Name, "/")
+}
+
+// Group returns the API group, which is empty for the core one.
+func (id ID) Group() string { return id.APIVersion[:max(strings.Index(id.APIVersion, "/"), 0)] }
+
+// NameHash matches the suffix that a generator gives a name, wherever it stands in a text.
+var NameHash = lazy.Regexp(`-[2456789bcdfghkmt]{10}`)
+
+// CutHash returns the name without a generator's suffix, and whether it has one.
+func (id ID) CutHash() (name string, found bool) {
+	start := max(strings.LastIndex(id.Name, "-"), 0)
+	if suffix := id.Name[start:]; start > 0 && NameHash().FindString(suffix) == suffix {
+		return id.Name[:start], true
+	}
+	return id.Name, false
 }
 
 // A Document is one resource.
