@@ -18,8 +18,12 @@ const ModuleLines = `krm = use_extension("@rules_krm//rules:extensions.bzl", "kr
 krm.lock(file = "//:krm.lock.json")
 use_repo(krm, "krm")`
 
-// Settings are the root module's tags of the extension.
+// Settings are what the tools take from the root module: above all its tags of the extension.
 type Settings struct {
+	// UsesRules means that the module has a bazel_dep on rules_krm.
+	UsesRules bool
+	// LocalPaths has the path of each local_path_override, by the module's name.
+	LocalPaths map[string]string
 	// File is empty if the module has no lock file.
 	File tree.Path
 	// Repository is what the module calls @krm, or empty if it lacks the use_repo.
@@ -31,7 +35,7 @@ type Settings struct {
 
 // ReadSettings reads the MODULE.bazel at the OS path root, and the files that it includes.
 func ReadSettings(root string) (Settings, error) {
-	reader := moduleReader{root: root}
+	reader := moduleReader{Settings: Settings{LocalPaths: map[string]string{}}, root: root}
 	err := reader.read("MODULE.bazel")
 	return reader.Settings, err
 }
@@ -83,6 +87,12 @@ func (r *moduleReader) readCall(file moduleFile, call *build.CallExpr) (err erro
 	switch function := build.FormatString(call.X); {
 	case function == "include" && len(call.List) == 1:
 		return r.read(labelPath(file.literal(call.List[0])))
+	case function == "bazel_dep" && file.literal(build.NewRule(call).Attr("name")) == "rules_krm":
+		r.UsesRules = true
+	case function == "local_path_override":
+		if rule := build.NewRule(call); file.literal(rule.Attr("path")) != "" {
+			r.LocalPaths[file.literal(rule.Attr("module_name"))] = file.literal(rule.Attr("path"))
+		}
 	case function == "use_repo" && len(call.List) > 0 && file.isExtension(call.List[0]):
 		for _, argument := range call.List[1:] {
 			if renamed, ok := argument.(*build.AssignExpr); ok && file.literal(renamed.RHS) == "krm" {
