@@ -22,6 +22,11 @@ func releaseModule(t *testing.T) string {
 	return bazel.ArchiveModule(harness.Archive(t))
 }
 
+// releasedTool returns the file of a tool that lies beside the archive.
+func releasedTool(t *testing.T, name string) string {
+	return strings.TrimSuffix(harness.Archive(t), ".tar.gz") + "-" + name + "-linux_" + runtime.GOARCH
+}
+
 // ofABazelModule matches the go.mod of a Bazel module that is also a Go module.
 var ofABazelModule = regexp.MustCompile(`^(rules_krm|rules_go|gazelle)[~+]/go\.mod$`)
 

@@ -111,7 +111,9 @@ func TestToolsLieBesideTheArchiveWithTheirChecksums(t *testing.T) {
 		a.checkLicences(t, info)
 	}
 	for _, platform := range a.platforms {
-		harness.Expect(t, a.files["rules/private/downloads.bzl"], "@krm_gazelle_"+platform+"//file", "@krm_lock_"+platform+"//file", "@krm_kube_"+platform+"//file")
+		for _, tool := range []string{"gazelle", "lock", "diff", "kube"} {
+			harness.Expect(t, a.files["rules/private/downloads.bzl"], "@krm_"+tool+"_"+platform+"//file")
+		}
 	}
 }
 
