@@ -28,6 +28,8 @@ var (
 )
 
 type bench struct {
+	// module is the MODULE.bazel that supplies rules_krm.
+	module      string
 	scratch     string
 	workspace   bazel.Workspace
 	cli, runner string
@@ -73,15 +75,15 @@ func run() (err error) {
 
 // prepare installs the CLI, and has Bazel supply the runner that a user's build gets.
 func (b *bench) prepare() (err error) {
-	module := bazel.LocalModule()
+	b.module = bazel.LocalModule()
 	if *archive != "" {
 		file, err := filepath.Abs(*archive)
 		if err != nil {
 			return err
 		}
-		module = bazel.ArchiveModule(file)
+		b.module = bazel.ArchiveModule(file)
 	}
-	if err := checkout.WriteFiles(b.workspace.Dir, overlayWorkspace(module)); err != nil {
+	if err := checkout.WriteFiles(b.workspace.Dir, overlayWorkspace(b.module)); err != nil {
 		return err
 	}
 	if dir := os.Getenv(corpus.Variable); dir != "" {
@@ -145,6 +147,7 @@ func (b *bench) rows() []row {
 		b.validationRow(work{"small overlay", "0.1 s", b.workspace.Dir, 10, small}),
 		b.validationRow(work{"kubeflow example", "3 s and 200 MB", root, 1, kubeflow}),
 		{name: "300 overlays in Bazel", aim: "at least 3", sameBytes: true, slower: b.rebuilds("cli"), faster: b.rebuilds("krm")},
+		b.diffRow(),
 	})
 }
 

@@ -31,11 +31,14 @@ type row struct {
 	name, aim              string
 	slower, faster         side
 	needsCorpus, sameBytes bool
-	// prepare may be nil.
-	prepare func() error
+	// prepare and finish may be nil.
+	prepare, finish func() error
 }
 
-func (r row) report() error {
+func (r row) report() (err error) {
+	if r.finish != nil {
+		defer func() { err = errors.Join(err, r.finish()) }()
+	}
 	if r.prepare != nil {
 		if err := r.prepare(); err != nil {
 			return err
@@ -60,7 +63,7 @@ func (r row) report() error {
 	if slowPeak > 0 {
 		memory = fmt.Sprintf("%d MB, %d MB", slowPeak>>20, fastPeak>>20)
 	}
-	_, err := fmt.Printf("| %s | %.2f | %.2f to %.2f | %s | %.3f s | %.3f s | %s |\n",
+	_, err = fmt.Printf("| %s | %.2f | %.2f to %.2f | %s | %.3f s | %.3f s | %s |\n",
 		r.name, median(ratios), slices.Min(ratios), slices.Max(ratios), r.aim, median(slowTimes), median(fastTimes), memory)
 	return err
 }

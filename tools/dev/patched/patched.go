@@ -49,7 +49,7 @@ func Unpatched(dir string) (*Source, error) {
 		return nil, err
 	}
 	s := &Source{Dir: dir, goVersion: "go" + string(sdkVersion.FindSubmatch(rules)[1])}
-	names, err := checkout.Files("go.mod", "go.sum", "tools/bridge", "tools/gazelle", "tools/internal", "tools/krm", "tools/kube", "tools/lock")
+	names, err := checkout.Files("go.mod", "go.sum", "tools/bridge", "tools/diff", "tools/gazelle", "tools/internal", "tools/krm", "tools/kube", "tools/lock")
 	if err != nil {
 		return nil, err
 	}

@@ -70,10 +70,11 @@ func TestAnEditedFileIsRefusedWithItsPlace(t *testing.T) {
 func TestSettingsAreReadAsBazelReadsThem(t *testing.T) {
 	const extension = `pins = use_extension("@krm_rules//rules:extensions.bzl", "krm", dev_dependency = True)` + "\n"
 	got, err := ReadSettings(inWorkspace(t, map[string]string{
-		"MODULE.bazel":     "pins = use_extension(\"//:own.bzl\", \"pins\")\npins.lock(file = \"other\")\ninclude(\"//:krm.MODULE.bazel\")",
+		"MODULE.bazel": "pins = use_extension(\"//:own.bzl\", \"pins\")\npins.lock(file = \"other\")\ninclude(\"//:krm.MODULE.bazel\")\n" +
+			"bazel_dep(name = \"rules_krm\")\nlocal_path_override(module_name = \"shared\", path = \"../shared\")",
 		"krm.MODULE.bazel": extension + "HELM = \"v4.2.0\"\npins.lock(file = \"@//deploy:krm.lock.json\")\npins.helm(version = HELM)\nuse_repo(pins, own = \"krm\")",
 	}))
-	if text := fmt.Sprint(got, err); text != "{deploy/krm.lock.json own 4.2.0  krm.MODULE.bazel:4} <nil>" {
+	if text := fmt.Sprint(got, err); text != "{true map[shared:../shared] deploy/krm.lock.json own 4.2.0  krm.MODULE.bazel:4} <nil>" {
 		t.Errorf("got %s", text)
 	}
 	_, err = ReadSettings(inWorkspace(t, map[string]string{"MODULE.bazel": extension + `pins.lock(file = "//:" + NAME)`}))

@@ -135,7 +135,7 @@ func TestNoSecretIsShown(t *testing.T) {
 		return resource("v1", "Secret", name, "stringData:\n  password: "+value+"\n")
 	}
 	var r Report
-	r.Add("//plain", rendered(secret("db", "hidden-old"), configMap("url", "db://hidden-old")), rendered(secret("db", "hidden-new"), configMap("url", "db://hidden-new")))
+	r.Add("//plain", rendered(secret("db", "hidden-0ld"), configMap("url", "db://hidden-0ld")), rendered(secret("db", "hidden-n3w"), configMap("url", "db://hidden-n3w")))
 	r.Add("//new", nil, rendered(secret("db", "hidden-first")))
 	// One side is enough, since the other may hold the same values.
 	r.Add("//decrypted", rendered(secret("key-2222222222", "a"), configMap("b", "hidden-1")),
