@@ -102,9 +102,9 @@ constraint_value(name = "elsewhere", constraint_setting = ":place")`,
 func diffNewGoneAndBroken(t *testing.T, h history) {
 	h = h.begin(t, map[string]string{"solo/kustomization.yaml": "resources: [missing.yaml]"})
 	h.write(map[string]string{"solo/kustomization.yaml": "resources: [note.yaml]"})
-	harness.Must(t, os.Rename(filepath.Join(h.Dir, "envs/prod"), filepath.Join(h.Dir, "envs/größer")))
+	harness.Must(t, os.Rename(filepath.Join(h.Dir, "envs/prod"), filepath.Join(h.Dir, "envs/live")))
 	result := h.diff(1, "-exit-code", "main")
-	h.expectTable(result.Output, "//solo:solo - - - broken at the base", "//envs/größer:prod 4 0 0 new", "//envs/prod:prod 0 0 4 gone")
+	h.expectTable(result.Output, "//solo:solo - - - broken at the base", "//envs/live:prod 4 0 0 new", "//envs/prod:prod 0 0 4 gone")
 	harness.Expect(t, result.Output, `solo/kustomization.yaml:1: resources: "missing.yaml"`, "Danger: removed")
 	h.expectTable(h.diff(0, "main", "//envs/prod/...").Output, "//envs/prod:prod 0 0 4 gone")
 
@@ -114,8 +114,9 @@ func diffNewGoneAndBroken(t *testing.T, h history) {
 	h.edit("solo/note.yaml", "first", "second")
 	const broken = " - - - broken in the working tree"
 	result = h.diff(2, "main")
-	h.expectTable(result.Output, "//envs/canary:canary"+broken, "//envs/größer:prod"+broken, "//envs/staging:staging"+broken, "//solo:solo 0 1 0")
-	harness.Expect(t, result.Output, `base/kustomization.yaml:1: resources: "typo.yaml"`, "no such target '//envs/staging:typo'", "+  text: second", "!"+h.root, "!"+h.cache)
+	h.expectTable(result.Output, "//envs/canary:canary"+broken, "//envs/live:prod"+broken, "//envs/staging:staging"+broken, "//solo:solo 0 1 0")
+	harness.Expect(t, result.Output, `base/kustomization.yaml:1: resources: "typo.yaml"`, "no such target '//envs/staging:typo'", "+  text: second", "!"+h.root, "!"+h.cache,
+		"!ERROR: Build did NOT", "Broken in the working tree (2 overlays)")
 }
 
 func diffPackagesThatDoNotLoad(t *testing.T, h history) {
@@ -221,7 +222,7 @@ func diffRevisionsThatDoNotServe(t *testing.T, h history) {
 	h.commit()
 	harness.Expect(t, h.diff(2, "mian").Messages, `git knows no revision "mian"`, "git fetch")
 	harness.Expect(t, h.diff(2, "main...HEAD").Messages, "is a range")
-	h.git("branch", "apart", strings.TrimSpace(h.git("commit-tree", "-m", "Test", "HEAD^{tree}")))
+	h.git("branch", "apart", strings.TrimSpace(h.git("commit-tree", "-m", "Apart", "HEAD^{tree}")))
 	harness.Expect(t, h.diff(2, "apart").Messages, "no commit in common")
 
 	origin := filepath.Join(t.TempDir(), "origin")

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -16,7 +17,13 @@ import (
 // prepareBase checks out the commit, and gives it what the working tree has from outside git.
 // It reports whether the base can have any build.
 func (c *comparison) prepareBase(ctx context.Context, commit string) (bool, error) {
-	if err := c.repository.checkOut(ctx, commit, c.baseRoot(), filepath.Join(c.cache.dir, "git")); err != nil {
+	gitDir := filepath.Join(c.cache.dir, "git")
+	err := c.repository.checkOut(ctx, commit, c.baseRoot(), gitDir)
+	// What an earlier run left may be damaged, or may refer to a submodule that is gone.
+	if err != nil && ctx.Err() == nil && errors.Join(os.RemoveAll(c.baseRoot()), os.RemoveAll(gitDir)) == nil {
+		err = c.repository.checkOut(ctx, commit, c.baseRoot(), gitDir)
+	}
+	if err != nil {
 		return false, err
 	}
 	// What is wrong with either file is for Bazel to say.

@@ -165,3 +165,13 @@ func (o outcome) failure() string {
 	}
 	return strings.Join(o.errors, "\n")
 }
+
+// firstErrorOf returns "" if no error names the target.
+func (o outcome) firstErrorOf(target label) string {
+	for _, message := range o.errors {
+		if strings.Contains(message, string(target)+"'") {
+			return message
+		}
+	}
+	return ""
+}

@@ -44,7 +44,7 @@ func (s side) list(ctx context.Context, wanted patterns) (found listing, err err
 	}
 	result, err := s.run(ctx, "query", `kind("^(_kustomize_build|kustomize_library|alias) rule$", `+strings.Join(scope, " + ")+")",
 		"--keep_going", "--output=streamed_jsonproto", "--proto:output_rule_attrs=deps,srcs,mounts,tags,actual",
-		"--noproto:rule_inputs_and_outputs", "--noproto:locations", "--noproto:default_values", "--proto:flatten_selects", "--norelative_locations")
+		"--noproto:rule_inputs_and_outputs", "--noproto:locations", "--noproto:default_values", "--proto:flatten_selects")
 	if err != nil {
 		return found, err
 	}

@@ -101,10 +101,10 @@ type event struct {
 }
 
 type eventID struct {
-	TargetCompleted, TargetConfigured struct{ Label, Aspect string }
-	ConfiguredLabel                   struct{ Label string }
-	ActionCompleted                   struct{ PrimaryOutput string }
-	NamedSet                          struct{ ID string }
+	TargetCompleted, TargetConfigured  struct{ Label, Aspect string }
+	ConfiguredLabel, UnconfiguredLabel struct{ Label string }
+	ActionCompleted                    struct{ PrimaryOutput string }
+	NamedSet                           struct{ ID string }
 }
 
 type buildEvents struct {
@@ -156,13 +156,17 @@ func (s side) productOf(name label, events buildEvents, result outcome) *product
 	var causes []string
 	for _, child := range last.Children {
 		cause := events.byID[child]
+		if missing := child.UnconfiguredLabel.Label; missing != "" {
+			causes = append(causes, result.firstErrorOf(labelOf(missing)))
+		}
 		// Without its own label, the same mistake in a base reads the same for every overlay.
 		said := strings.TrimPrefix(contentOf(cause.Action.Stderr.URI), string(name)+": ")
 		if said = s.tidy(cmp.Or(said, cause.Action.FailureDetail.Message, cause.Aborted.Description)); said != "" {
 			causes = append(causes, said)
 		}
 	}
-	p.failure = cmp.Or(strings.Join(slices.Compact(slices.Sorted(slices.Values(causes))), "\n"), result.failure())
+	known := strings.TrimSpace(strings.Join(slices.Compact(slices.Sorted(slices.Values(causes))), "\n"))
+	p.failure = cmp.Or(known, result.firstErrorOf(name), result.failure())
 	return p
 }
 
