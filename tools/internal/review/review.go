@@ -4,6 +4,7 @@ package review
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -94,11 +95,14 @@ func (r *Report) Add(label string, before, after *Render) {
 	r.rows = append(r.rows, added)
 }
 
+// trail matches the lines of an error that say how an overlay reached it.
+var trail = regexp.MustCompile(`(?m)\n +reached from .*`)
+
 func (r *Report) addFailure(label string, side Side, render *Render) (notes []string) {
 	if render.Failure == "" {
 		return nil
 	}
-	r.join(string(side)+render.Failure, section{rank: failure, what: "Broken " + string(side), body: render.Failure}, place{label: label})
+	r.join(string(side)+trail.ReplaceAllString(render.Failure, ""), section{rank: failure, what: "Broken " + string(side), body: render.Failure}, place{label: label})
 	return []string{"broken " + string(side)}
 }
 
