@@ -1,7 +1,7 @@
 """The providers of rules_krm."""
 
 KustomizeInfo = provider(
-    doc = "What a kustomization gives to those that depend on it. `kustomize_library` and `kustomize_build` return it.",
+    doc = "What a kustomization gives to those that depend on it. `kustomize_library`, `kustomize_build` and `kustomize_overlay` return it.",
     fields = {
         "allowances": "depset of struct: the transitive values of `allow`. Each has `names`, and the `files` (a depset) and `mounted_at` (paths) that they hold for.",
         "files": "depset of File: the transitive files that lie at their own paths in the logical tree.",
@@ -9,9 +9,12 @@ KustomizeInfo = provider(
         "inputs": "depset of File: every file that a build needs, mounted and remote ones included.",
         "mounts": "depset of struct: the transitive mounts. Each has `at` and `package` (paths), `files` (a depset) and `library` (a KustomizeInfo or None).",
         "network": "bool: whether any of its programs has `network`.",
+        "overlays": "depset of struct: the transitive kustomizations that `kustomize_overlay` targets have written, in a form that only the rules read.",
+        "own_files": "depset of File: its own `srcs`, among which an overlay that lists a library looks for the kustomization.",
         "plugins": "depset of KustomizePluginInfo: the transitive programs, without those of mounted libraries.",
         "platforms": "depset of string: the `os/cpu` of every program that was built for one.",
         "remotes": "depset of KustomizeRemoteInfo: every remote.",
+        "root": "string: for a build, the path of its kustomization or of the directory that holds it, or an overlay's label. It is empty for a library.",
         "secrets": "depset of File: the `secrets` of the sensitive builds whose output is among its inputs.",
         "sensitive": "bool: whether what is built from it holds secrets.",
         "tools": "depset of FilesToRunProvider: the runfiles of every program.",
@@ -19,7 +22,7 @@ KustomizeInfo = provider(
 )
 
 KustomizeBuildInfo = provider(
-    doc = "The result of a `kustomize_build`.",
+    doc = "The result of a `kustomize_build` or a `kustomize_overlay`.",
     fields = {
         "manifest": "File: the rendered YAML.",
         "pinned": "bool: whether the target has `images` or `annotations`, which its sources alone do not give.",

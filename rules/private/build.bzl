@@ -5,7 +5,7 @@ load("//rules:providers.bzl", "KustomizeBuildInfo", "KustomizeInfo")
 load(":context.bzl", "BuildContextInfo", "EXEC_CONTEXT_ATTRS")
 load(":findings.bzl", "STRICT_ATTRS", "is_strict")
 load(":inputs.bzl", "INPUT_ATTRS", "collect_inputs")
-load(":names.bzl", "display_label", "helper_attributes")
+load(":names.bzl", "display_label", "helper_attributes", "logical_path")
 load(":print.bzl", "kustomize_print")
 load(":request.bzl", "add_inputs", "new_request")
 load(":sensitive.bzl", "KEEP_LOCAL", "finds_secrets")
@@ -66,13 +66,13 @@ def _declare_outputs(ctx, info):
 def _run_runner(ctx, info, stamp, outputs, **description):
     platform = ctx.attr._exec_context[BuildContextInfo].platform
     images = [_image(key, target) for key, target in ctx.attr.images.items()]
-    settings = {"annotations": ctx.attr.annotations, "any-file": ctx.attr.load_restrictor == "none", "root": ctx.label.package or "."}
+    settings = {"annotations": ctx.attr.annotations, "any-file": ctx.attr.load_restrictor == "none", "root": info.root}
     if is_strict(ctx) and "output" in outputs:
         settings["strict"] = True
     if info.tools and SHELL_PATH and platform.startswith("windows/"):
         settings["shell"] = SHELL_PATH
     request = new_request(ctx, settings, outputs | {"stamp": stamp})
-    add_inputs(request, info, ctx.file.kustomization, images)
+    add_inputs(request, info, images)
     ctx.actions.run(
         executable = ctx.toolchains[TOOLCHAIN_TYPE].runner,
         arguments = ["render", request],
@@ -116,8 +116,16 @@ def _split(ctx, build):
     )
     return directory
 
-def _kustomize_build_impl(ctx):
-    info = collect_inputs(ctx, ctx.attr.kustomization, ctx.attr.sensitive)
+def build_providers(ctx, info):
+    """Declares the actions of a rule that has BUILD_ATTRS.
+
+    Args:
+      ctx: the rule's context.
+      info: its KustomizeInfo.
+
+    Returns:
+      The rule's providers.
+    """
     _check_platforms(info, ctx.attr._exec_context[BuildContextInfo].platform)
     stamp = stamped_annotations(ctx)
     build = _render(ctx, info, stamp)
@@ -133,32 +141,40 @@ def _kustomize_build_impl(ctx):
         ),
     ]
 
+BUILD_ATTRS = INPUT_ATTRS | {
+    "sensitive": attr.bool(
+        doc = """Says that the output holds secrets. It then stays out of caches and off remote executors, and its golden has no
+        secret values. A build is also [sensitive](secrets.md) if any of its inputs or programs is.""",
+    ),
+    "load_restrictor": attr.string(
+        doc = """With `"root_only"`, as in the CLI and Argo CD, a kustomization reads only files in or below its directory.
+        `"none"` allows `../` files. Logical paths are judged, so Bazel's symlinks never matter.""",
+        default = "root_only",
+        values = ["root_only", "none"],
+    ),
+    "images": attr.string_keyed_label_dict(
+        doc = """Pins each image name to the digest of a Bazel-built image, after the kustomization's own `images`.
+        A key `NAME=NEW_NAME` also renames. The target needs a `digest` output group, an OCI layout directory,
+        or a single file that holds `sha256:<hex>`. A name that no resource uses is an error.""",
+        allow_files = True,
+    ),
+} | STAMP_ATTRS | STRICT_ATTRS | EXEC_CONTEXT_ATTRS
+
+def _kustomize_build_impl(ctx):
+    named = ctx.attr.kustomization
+    root = logical_path(ctx.file.kustomization) if named else ctx.label.package or "."
+    return build_providers(ctx, collect_inputs(ctx, root, sources = [named] if named else [], sensitive = ctx.attr.sensitive))
+
 _kustomize_build = rule(
     doc = _DOC,
     implementation = _kustomize_build_impl,
-    attrs = INPUT_ATTRS | {
+    attrs = BUILD_ATTRS | {
         "kustomization": attr.label(
             doc = "The kustomization file. The default is the one among the inputs that lies in this package's directory.",
             allow_single_file = True,
             aspects = [finds_secrets],
         ),
-        "sensitive": attr.bool(
-            doc = """Says that the output holds secrets. It then stays out of caches and off remote executors, and its golden has no
-            secret values. A build is also [sensitive](secrets.md) if any of its inputs or programs is.""",
-        ),
-        "load_restrictor": attr.string(
-            doc = """With `"root_only"`, as in the CLI and Argo CD, a kustomization reads only files in or below its directory.
-            `"none"` allows `../` files. Logical paths are judged, so Bazel's symlinks never matter.""",
-            default = "root_only",
-            values = ["root_only", "none"],
-        ),
-        "images": attr.string_keyed_label_dict(
-            doc = """Pins each image name to the digest of a Bazel-built image, after the kustomization's own `images`.
-            A key `NAME=NEW_NAME` also renames. The target needs a `digest` output group, an OCI layout directory,
-            or a single file that holds `sha256:<hex>`. A name that no resource uses is an error.""",
-            allow_files = True,
-        ),
-    } | STAMP_ATTRS | STRICT_ATTRS | EXEC_CONTEXT_ATTRS,
+    },
     provides = [KustomizeInfo, KustomizeBuildInfo],
     toolchains = [TOOLCHAIN_TYPE],
 )

@@ -50,12 +50,15 @@ def _mount(ctx, key, target):
         library = target[KustomizeInfo] if is_library else None,
     )
 
-def collect_inputs(ctx, kustomization = None, sensitive = False):
+def collect_inputs(ctx, root = "", sources = [], bases = [], overlays = [], sensitive = False):
     """Gathers the attributes in INPUT_ATTRS.
 
     Args:
       ctx: the rule's context.
-      kustomization: a target that counts among `srcs`, or None.
+      root: the `root` of a build.
+      sources: targets that count among `srcs`.
+      bases: targets that count among `deps`.
+      overlays: the target's own entry of `overlays`, if it has one.
       sensitive: whether the target itself is marked so.
 
     Returns:
@@ -66,12 +69,12 @@ def collect_inputs(ctx, kustomization = None, sensitive = False):
             fail(("deps: {} has images or annotations, which would be lost, since deps takes only its sources. " +
                   "Move them to this build, or put its output in srcs or mounts.").format(display_label(dep.label)))
 
-    deps = [dep[KustomizeInfo] for dep in ctx.attr.deps]
+    deps = [dep[KustomizeInfo] for dep in bases + ctx.attr.deps]
     plugins = [plugin[KustomizePluginInfo] for plugin in ctx.attr.plugins]
     remotes = [remote[KustomizeRemoteInfo] for remote in ctx.attr.remotes]
     mounts = [_mount(ctx, key, target) for key, target in ctx.attr.mounts.items()]
     libraries = deps + [mount.library for mount in mounts if mount.library]
-    sources = ([kustomization] if kustomization else []) + ctx.attr.srcs + ctx.attr.data
+    sources = sources + ctx.attr.srcs + ctx.attr.data
     own = depset(transitive = [target[DefaultInfo].files for target in sources] + [plugin.files for plugin in plugins])
     found = sensitivity(sources + ctx.attr.mounts.values() + ctx.attr.plugins + ctx.attr.remotes)
 
@@ -86,9 +89,12 @@ def collect_inputs(ctx, kustomization = None, sensitive = False):
         files = depset(transitive = [own] + [dep.files for dep in deps]),
         inputs = depset(transitive = [own] + [item.files for item in mounts + remotes] + [library.inputs for library in libraries]),
         mounts = depset(mounts, transitive = [dep.mounts for dep in deps]),
+        overlays = depset(overlays, transitive = [getattr(dep, "overlays", depset()) for dep in deps]),
+        own_files = depset(transitive = [target[DefaultInfo].files for target in ctx.attr.srcs]),
         platforms = depset([plugin.platform for plugin in plugins if plugin.platform], transitive = [library.platforms for library in libraries]),
         plugins = depset(plugins, transitive = [dep.plugins for dep in deps]),
         remotes = depset(remotes, transitive = [library.remotes for library in libraries]),
+        root = root,
         tools = depset([plugin.carrier for plugin in plugins], transitive = [library.tools for library in libraries]),
     )
 
@@ -104,9 +110,12 @@ def files_only(files):
             inputs = files,
             mounts = none,
             network = False,
+            overlays = none,
+            own_files = files,
             platforms = none,
             plugins = none,
             remotes = none,
+            root = "",
             secrets = none,
             sensitive = False,
             tools = none,

@@ -26,16 +26,17 @@ def golden_item(ctx, golden = None):
         },
     )
 
-def launch(ctx, runner, verb, items, files = {}, settings = None):
+def launch(ctx, runner, verb, items, files = {}, settings = None, before = None):
     """Links to a program as NAME.krm. Started by such a name, it does what NAME.krm.json beside the link says.
 
     Args:
       ctx: the context of an executable rule.
       runner: the runner or the kube tool, for the platform that the target runs on.
-      verb: "test", "update", "print" or "validate".
+      verb: what the program is to do, such as "test" or "print".
       items: structs with a `label`, a `name` (the golden's path), and `files`: a dict of each File or None by its role.
       files: a dict of further lists of File by their role.
       settings: the verb's own settings, as anything that JSON can hold.
+      before: the result of `before_steps`, or None.
 
     Returns:
       The rule's providers.
@@ -43,6 +44,7 @@ def launch(ctx, runner, verb, items, files = {}, settings = None):
     link = _link(ctx, ctx.label.name + ".krm", runner)
     task = ctx.actions.declare_file(ctx.label.name + ".krm.json")
     ctx.actions.write(task, json.encode({
+        "before": before.steps if before else [],
         "files": {role: [{"name": file.short_path, "path": runfiles_path(ctx, file)} for file in listed] for role, listed in files.items()},
         "items": [
             {"label": item.label, "name": item.name} | {role: runfiles_path(ctx, file) for role, file in item.files.items() if file}
@@ -54,4 +56,5 @@ def launch(ctx, runner, verb, items, files = {}, settings = None):
         "verb": verb,
     }))
     needed = [file for item in items for file in item.files.values() if file] + [file for listed in files.values() for file in listed]
-    return [DefaultInfo(executable = link, runfiles = ctx.runfiles([link, task] + needed))]
+    runfiles = ctx.runfiles([link, task] + needed)
+    return [DefaultInfo(executable = link, runfiles = runfiles.merge(before.runfiles) if before else runfiles)]

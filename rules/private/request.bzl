@@ -24,8 +24,19 @@ def _path_line(name_and_file):
 def _secrets_line(file):
     return _line("secrets-input", file.path)
 
-def _root_line(file):
-    return _line("root", logical_path(file))
+def _entries(listed):
+    return [{"files": [logical_path(file) for file in entry.files.to_list()], "label": entry.label, "library": entry.library, "root": entry.root} for entry in listed]
+
+def _overlay_line(overlay):
+    return _line("overlay", {
+        "allow": overlay.allow,
+        "components": _entries(overlay.components),
+        "fields": overlay.fields,
+        "label": overlay.label,
+        "package": overlay.package,
+        "patches": _entries(overlay.patches),
+        "resources": _entries(overlay.resources),
+    })
 
 def _program_line(plugin):
     return _line("program", json.decode(plugin.settings) | {"carrier": plugin.carrier.executable.path})
@@ -87,17 +98,16 @@ def new_request(ctx, values, files):
     args.add_all([(name, file) for name, file in files.items() if file], map_each = _path_line)
     return args
 
-def add_inputs(args, info, kustomization, images):
+def add_inputs(args, info, images):
     """Adds the logical tree, the programs, the remotes and the images to a request.
 
     Args:
       args: the request.
       info: the KustomizeInfo of the build.
-      kustomization: the File that overrides the request's root, or None.
       images: structs with a key, a label and files.
     """
-    args.add_all([kustomization] if kustomization else [], map_each = _root_line, expand_directories = False)
     args.add_all(info.files, map_each = _file_line, expand_directories = False)
+    args.add_all(info.overlays, map_each = _overlay_line)
     args.add_all(info.plugins, map_each = _program_line)
     args.add_all(info.remotes, map_each = _remote_line)
     args.add_all(info.allowances, map_each = _allow_line)

@@ -23,10 +23,10 @@ type listing struct {
 	failure string
 }
 
-// A target is a build, or a library or an alias that may lead to one.
+// A target is a build, a library or an alias that may lead to one, or a bundle or a deploy that ships one.
 type target struct {
-	isBuild, isDeployed bool
-	uses                []label
+	isBuild, isDeployed, ships bool
+	uses                       []label
 }
 
 func (s side) list(ctx context.Context, wanted patterns) (found listing, err error) {
@@ -42,8 +42,8 @@ func (s side) list(ctx context.Context, wanted patterns) (found listing, err err
 	if len(scope) == 0 {
 		return found, nil
 	}
-	result, err := s.run(ctx, "query", `kind("^(_kustomize_build|kustomize_library|alias) rule$", `+strings.Join(scope, " + ")+")",
-		"--keep_going", "--output=streamed_jsonproto", "--proto:output_rule_attrs=deps,srcs,mounts,tags,actual",
+	result, err := s.run(ctx, "query", `kind("^(_kustomize_(build|overlay|bundle|deploy)|kustomize_library|alias) rule$", `+strings.Join(scope, " + ")+")",
+		"--keep_going", "--output=streamed_jsonproto", "--proto:output_rule_attrs=deps,srcs,mounts,resources,components,builds,build,actual,tags",
 		"--noproto:rule_inputs_and_outputs", "--noproto:locations", "--noproto:default_values", "--proto:flatten_selects")
 	if err != nil {
 		return found, err
@@ -87,7 +87,8 @@ func readTargets(output []byte) (map[label]target, error) {
 		if err := decoder.Decode(&entry); err != nil {
 			return nil, fmt.Errorf("what bazel query printed cannot be read: %w", err)
 		}
-		t := target{isBuild: entry.Rule.RuleClass == "_kustomize_build"}
+		class := strings.TrimPrefix(entry.Rule.RuleClass, "_kustomize_")
+		t := target{isBuild: class == "build" || class == "overlay", ships: class == "bundle" || class == "deploy"}
 		for _, attribute := range entry.Rule.Attribute {
 			values := append(attribute.StringListValue, attribute.StringValue)
 			for _, mount := range attribute.LabelDictUnaryValue {
@@ -114,7 +115,7 @@ func (l listing) failureOf(build label) string {
 	return l.failure
 }
 
-// bases returns all that the chosen builds are made from.
+// bases returns all that the chosen builds are made from, and that nothing ships.
 func (l listing) bases(wanted patterns) map[label]bool {
 	used := map[label]bool{}
 	var visit func(label)
@@ -129,6 +130,13 @@ func (l listing) bases(wanted patterns) map[label]bool {
 	for name, t := range l.targets {
 		if isChosen, _ := wanted.choose(name); isChosen && t.isBuild {
 			visit(name)
+		}
+	}
+	for _, t := range l.targets {
+		if t.ships {
+			for _, shipped := range t.uses {
+				delete(used, shipped)
+			}
 		}
 	}
 	return used

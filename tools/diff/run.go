@@ -158,7 +158,7 @@ func (c *comparison) compare(ctx context.Context) (report *review.Report, hasFai
 	}
 	if p, found := unmatched([]listing{old, current}, wanted); found {
 		return nil, false, diag.Errorf("%s matches no kustomize_build, in the working tree or at the base", p.written).
-			WithCure("To list them, run: bazel query 'kind(kustomize_build, //...)'")
+			WithCure("To list them, run: bazel query 'kind(\"kustomize_(build|overlay)\", //...)'")
 	}
 	report = &review.Report{Base: fmt.Sprintf("%s (merge base %.10s)", c.revision, commit)}
 	overlays, leftOut := overlaysOf([]listing{old, current}, wanted, c.bases)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"rules_krm/tools/internal/action"
+	"rules_krm/tools/internal/manifest"
 	"rules_krm/tools/internal/request"
 	"rules_krm/tools/internal/split"
 	"rules_krm/tools/internal/stamp"
@@ -51,7 +52,8 @@ func splitAction(args []string) error {
 	if err != nil {
 		return err
 	}
-	return split.Write(string(text), args[1])
+	_, err = split.Write(manifest.Documents(string(text)), args[1])
+	return err
 }
 
 // stampAction reads the status file that --stamp names, and writes the annotations with its values.

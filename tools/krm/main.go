@@ -67,6 +67,8 @@ func run(name string, args []string) error {
 		return packAction(rest)
 	case "split":
 		return splitAction(rest)
+	case "bundle":
+		return bundleAction(rest)
 	case "stamp":
 		return stampAction(rest)
 	case program.WatchVerb:

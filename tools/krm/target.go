@@ -21,6 +21,8 @@ func runTarget(task *launcher.Task, args []string) error {
 		return eachItem(task, func(test golden.Test) error { return test.Run(os.Getenv("XML_OUTPUT_FILE")) })
 	case "update":
 		return updateTarget(task, args)
+	case "write":
+		return writeTarget(task, args)
 	case "print":
 		usage := fmt.Sprintf("Usage: bazel run %s\n\nPrints the manifest.", task.Label)
 		if err := parseTargetFlags(flag.NewFlagSet("", flag.ContinueOnError), args, usage); err != nil {

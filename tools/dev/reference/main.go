@@ -77,6 +77,10 @@ func writeRule(out *strings.Builder, name string, file *module, rule *build.Rule
 			continue
 		}
 		kind := typeNames[strings.TrimPrefix(attribute.Kind(), "attr.")]
+		// A macro passes a dict of any values to its rule as a string.
+		if strings.HasPrefix(doc, "A dict of any") {
+			kind = "dict"
+		}
 		if attribute.AttrLiteral("mandatory") == "True" {
 			kind += ", required"
 		}

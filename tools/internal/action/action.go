@@ -31,10 +31,11 @@ func Render(ctx context.Context, arguments []string, messages io.Writer) error {
 	if err == nil {
 		err = run(ctx, build, messages)
 	}
-	if err != nil {
+	// An error in an overlay's own fields already starts with its label.
+	if err != nil && !strings.HasPrefix(err.Error(), build.Label+": ") {
 		return fmt.Errorf("%s: %w", build.Label, err)
 	}
-	return nil
+	return err
 }
 
 func run(ctx context.Context, build *request.Build, messages io.Writer) error {
@@ -72,6 +73,7 @@ func optionsFor(build *request.Build) (render.Options, error) {
 		Inputs:      tree.New(),
 		Root:        build.Root,
 		Resolver:    source.Resolver{AnyFile: build.AnyFile},
+		Overlays:    build.Overlays,
 		Programs:    build.Programs,
 		Shell:       build.Shell,
 		Annotations: build.Annotations,

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"rules_krm/tools/internal/diag"
 	"rules_krm/tools/internal/emit"
 	"rules_krm/tools/internal/secrets"
 )
@@ -42,7 +43,11 @@ func (t *Tracker) Annotate(out []byte, item *resource.Resource, text []byte) ([]
 		if names[file] == "" {
 			names[file] = printable(t.files[file])
 		}
-		out = append(strconv.AppendInt(append(append(out, names[file]...), ':'), int64(max(current.line(), 1)), 10), '\t')
+		at := max(current.line(), 1)
+		if diag.IsLabel(names[file]) {
+			at = 1
+		}
+		out = append(strconv.AppendInt(append(append(out, names[file]...), ':'), int64(at), 10), '\t')
 		out = append(out, line...)
 	}
 	return out, nil

@@ -21,8 +21,14 @@ type Site struct {
 	Node *yaml.Node
 }
 
+// IsLabel reports whether a file's name is that of an overlay, whose lines the user never sees.
+func IsLabel(file string) bool {
+	repository, _, found := strings.Cut(file, "//")
+	return found && (repository == "" || repository[0] == '@')
+}
+
 func (s Site) String() string {
-	if s.Line > 0 {
+	if s.Line > 0 && !IsLabel(s.File) {
 		return fmt.Sprintf("%s:%d", s.File, s.Line)
 	}
 	return s.File

@@ -30,10 +30,12 @@ type Task struct {
 	// Files has further files by their role, which Find turns into OS paths too. Settings are the verb's own.
 	Files    map[string][]File `json:"files"`
 	Settings json.RawMessage   `json:"settings"`
+	Before   []Step            `json:"before"`
 	// Runfile is the task's own path in the runfiles.
 	Runfile string `json:"runfile"`
 
-	file string
+	file     string
+	runfiles *runfiles.Runfiles
 }
 
 // A File has the name that messages call it by.
@@ -149,6 +151,7 @@ func (t *Task) locate(link string) error {
 }
 
 func (t *Task) locateIn(files *runfiles.Runfiles) (err error) {
+	t.runfiles = files
 	for _, listed := range t.Files {
 		for i := range listed {
 			if listed[i].Path, err = files.Rlocation(listed[i].Path); err != nil {

@@ -17,10 +17,13 @@ type Policy struct {
 
 // isOwn is false for a file of a remote, which the user cannot mend. Its name is no path of the tree.
 func (b *build) isOwn(finding findings.Finding) bool {
-	return b.Inputs.IsFile(tree.Path(finding.Site.File))
+	return b.overlay(finding.Site.File) != nil || b.Inputs.IsFile(tree.Path(finding.Site.File))
 }
 
 func (b *build) isAllowed(finding findings.Finding) bool {
+	if written := b.overlay(finding.Site.File); written != nil {
+		return slices.Contains(written.Allow, string(finding.Kind))
+	}
 	return slices.ContainsFunc(b.Findings.Allowances, func(a request.Allowance) bool {
 		return slices.Contains(a.Names, string(finding.Kind)) &&
 			slices.ContainsFunc(a.Paths, func(p tree.Path) bool { return p.Contains(tree.Path(finding.Site.File)) })

@@ -25,6 +25,8 @@ func (l *layer) originOf(e entry) *resource.Origin {
 	switch repo := e.target.Repo; {
 	case e.inline:
 		origin.Path = path.Join(origin.Path, l.fileName)
+	case e.target.Overlay != "":
+		origin.Path = path.Join(origin.Path, e.target.Path.RelativeTo(l.dir.Path))
 	case repo == nil:
 		origin.Path = path.Join(origin.Path, strings.ReplaceAll(e.Value, `\`, "/"))
 	case repo.Subdir == ".":

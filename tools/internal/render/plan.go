@@ -6,6 +6,8 @@ import (
 
 	"rules_krm/tools/internal/diag"
 	"rules_krm/tools/internal/kustfile"
+	"rules_krm/tools/internal/overlay"
+	"rules_krm/tools/internal/request"
 	"rules_krm/tools/internal/source"
 	"rules_krm/tools/internal/tree"
 )
@@ -35,6 +37,9 @@ type entry struct {
 }
 
 func (b *build) planRoot() (*plan, error) {
+	if written := b.overlay(string(b.Root)); written != nil {
+		return b.planDir(b.dirOf(written), nil)
+	}
 	root := source.Location{Tree: b.Inputs, Path: b.Root}
 	if b.Inputs.IsFile(b.Root) {
 		return b.planFile(root, nil)
@@ -42,19 +47,37 @@ func (b *build) planRoot() (*plan, error) {
 	return b.planDir(root, nil)
 }
 
+// overlay returns nil for any text but the label of one.
+func (b *build) overlay(label string) *request.Overlay {
+	if i := slices.IndexFunc(b.Overlays, func(o request.Overlay) bool { return o.Label == label }); i >= 0 {
+		return &b.Overlays[i]
+	}
+	return nil
+}
+
+func (b *build) dirOf(written *request.Overlay) source.Location {
+	return source.Location{Tree: b.Inputs, Path: written.Package, Overlay: written.Label}
+}
+
 // planDir takes the directories that led to dir, outermost first.
-func (b *build) planDir(dir source.Location, route []source.Location) (*plan, error) {
+func (b *build) planDir(dir source.Location, route []source.Location) (planned *plan, err error) {
 	if known, ok := b.plans[dir]; ok {
 		b.sharesPlans = true
 		return known, nil
+	}
+	defer func() { b.plans[dir] = planned }()
+	if dir.Overlay != "" {
+		text, err := overlay.Write(b.overlay(dir.Overlay), b.Inputs)
+		if err != nil {
+			return nil, diag.Site{File: dir.Overlay}.Wrap(err)
+		}
+		return b.planText(&plan{dir: dir, fileName: dir.Overlay[strings.LastIndex(dir.Overlay, ":")+1:]}, dir.Overlay, text, route)
 	}
 	file, err := b.Resolver.Kustomization(dir)
 	if err != nil {
 		return nil, err
 	}
-	planned, err := b.planFile(file, route)
-	b.plans[dir] = planned
-	return planned, err
+	return b.planFile(file, route)
 }
 
 func (b *build) planFile(file source.Location, route []source.Location) (*plan, error) {
@@ -62,10 +85,15 @@ func (b *build) planFile(file source.Location, route []source.Location) (*plan, 
 	if err != nil {
 		return nil, err
 	}
-	p := &plan{dir: file.At(file.Path.Dir()), fileName: file.Path.Base(), loads: 1}
-	if p.file, err = kustfile.Parse(&b.parser, file.String(), text); err != nil {
+	return b.planText(&plan{dir: file.At(file.Path.Dir()), fileName: file.Path.Base()}, file.String(), text, route)
+}
+
+// planText fills in a plan that has its place. name is what messages call the text.
+func (b *build) planText(p *plan, name string, text []byte, route []source.Location) (_ *plan, err error) {
+	if p.file, err = kustfile.Parse(&b.parser, name, text); err != nil {
 		return nil, err
 	}
+	p.loads = 1
 	b.checker.Fields(p.file.Whole())
 	for _, generator := range p.file.SecretGenerator {
 		b.Secrets.AddPairs(generator.LiteralSources)
@@ -99,7 +127,9 @@ func (b *build) planEntry(p *plan, e *entry, route []source.Location) (err error
 	if e.inline {
 		return nil
 	}
-	if e.target, err = b.Resolver.Entry(p.dir, e.Value); err != nil || e.target.Kind == tree.File {
+	if written := b.overlay(e.Value); written != nil && p.dir.Overlay != "" {
+		e.target = source.Target{Location: b.dirOf(written), Kind: tree.Directory}
+	} else if e.target, err = b.Resolver.Entry(p.dir, e.Value); err != nil || e.target.Kind == tree.File {
 		return err
 	}
 	if err := checkCycle(e.target.Location, e.Value, route); err != nil {
@@ -118,7 +148,7 @@ func (b *build) planEntry(p *plan, e *entry, route []source.Location) (err error
 	return nil
 }
 
-// checkCycle applies the CLI's rule, which also forbids a base that merely holds its overlay.
+// checkCycle applies the CLI's rule, which also forbids a base that merely holds its overlay. A kustomize_overlay is in no directory.
 func checkCycle(base source.Location, reference string, route []source.Location) error {
 	if start := slices.Index(route, base); start >= 0 {
 		var names []string
@@ -129,7 +159,7 @@ func checkCycle(base source.Location, reference string, route []source.Location)
 			WithCure("Remove one of these references.")
 	}
 	for _, dir := range route {
-		if dir.Tree == base.Tree && base.Path.Contains(dir.Path) {
+		if dir.Tree == base.Tree && dir.Overlay == "" && base.Path.Contains(dir.Path) {
 			return diag.Errorf("the base %q holds %s, which kustomize takes for a cycle", reference, dir).
 				WithCure("Move the base into a directory beside the overlay.")
 		}

@@ -41,8 +41,9 @@ const maxCopiedBytes = 8 << 20
 // Options is all that a build may depend on.
 type Options struct {
 	Inputs *tree.Tree
-	// Root is the kustomization file, or its directory.
-	Root tree.Path
+	// Root is the kustomization file, its directory, or the label of one of the Overlays.
+	Root     tree.Path
+	Overlays []request.Overlay
 	// RootName is the name of the tree's top directory, if it has one.
 	RootName string
 	Resolver source.Resolver

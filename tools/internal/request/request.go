@@ -91,13 +91,36 @@ type Allowance struct {
 	Paths []tree.Path `json:"paths"`
 }
 
+// An Overlay is the kustomization of a kustomize_overlay.
+type Overlay struct {
+	Label   string    `json:"label"`
+	Package tree.Path `json:"package"`
+	// Fields is a JSON object.
+	Fields     string   `json:"fields"`
+	Resources  []Listed `json:"resources"`
+	Components []Listed `json:"components"`
+	Patches    []Listed `json:"patches"`
+	Allow      []string `json:"allow"`
+}
+
+// A Listed is a target that an overlay lists.
+type Listed struct {
+	Label string `json:"label"`
+	// Root is that of a build or an overlay, and else empty.
+	Root tree.Path `json:"root"`
+	// Files are the target's own. IsLibrary means that they serve its kustomization, if it has one.
+	Files     []tree.Path `json:"files"`
+	IsLibrary bool        `json:"library"`
+}
+
 // A Build is all that one kustomize_build declares.
 type Build struct {
 	Label string
-	// Root is the kustomization file, or its directory.
+	// Root is the kustomization file, its directory, or the label of one of the Overlays.
 	Root        tree.Path
 	AnyFile     bool
 	Files       []File
+	Overlays    []Overlay
 	Programs    []Program
 	Remotes     []Remote
 	Images      []Image
@@ -170,6 +193,8 @@ func Parse(arguments []string) (*Build, error) {
 				}
 				return err
 			})
+		case "--overlay":
+			build.Overlays, err = appendJSON(build.Overlays, value, nil)
 		case "--remote":
 			build.Remotes, err = appendJSON(build.Remotes, value, nil)
 		case "--image":

@@ -19,11 +19,15 @@ type Location struct {
 	Path tree.Path
 	// Remote is nil in the build's own tree.
 	Remote *Remote
+	// Overlay is the label of the kustomize_overlay that has this directory as its own, which many may have.
+	Overlay string
 }
 
 // String is what messages call the location.
 func (l Location) String() string {
 	switch {
+	case l.Overlay != "":
+		return l.Overlay
 	case l.Remote == nil:
 		return string(l.Path)
 	case l.Path == urlFile:
@@ -34,7 +38,7 @@ func (l Location) String() string {
 
 // At returns another path of the same tree.
 func (l Location) At(p tree.Path) Location {
-	l.Path = p
+	l.Path, l.Overlay = p, ""
 	return l
 }
 
@@ -108,7 +112,7 @@ func findLocal(dir Location, reference string) (target Target, inside bool) {
 	for _, spelling := range slices.Compact([]string{reference, strings.ReplaceAll(reference, `\`, "/")}) {
 		var joined tree.Path
 		if joined, inside = dir.Path.Join(spelling); inside {
-			target.Location = dir
+			target.Location = dir.At(joined)
 			if target.Path, target.Kind = dir.Tree.Lookup(joined); target.Kind != tree.Missing {
 				break
 			}
@@ -150,7 +154,7 @@ func (r *Resolver) File(dir Location, reference string) (Location, error) {
 
 // Restrict applies the load restrictor to a file that the kustomization in dir reads.
 func (r *Resolver) Restrict(dir, file Location, reference string) error {
-	if file.Tree != dir.Tree || dir.Path.Contains(file.Path) || r.AnyFile && dir.Remote == nil {
+	if file.Tree != dir.Tree || dir.Path.Contains(file.Path) || dir.Overlay != "" || r.AnyFile && dir.Remote == nil {
 		return nil
 	}
 	err := diag.Errorf(`"%s" is not in or below %s, which the load restrictor forbids`, reference, dir)

@@ -20,18 +20,18 @@ const maxStem = 100
 
 var unsafeRun = lazy.Regexp(`[^a-z0-9.-]+`)
 
-// Write fills dir with a file for each resource.
-func Write(text, dir string) error {
+// Write fills dir with a file for each resource, and returns their names.
+func Write(documents []manifest.Document, dir string) ([]string, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
+		return nil, err
 	}
-	documents := manifest.Documents(text)
-	for i, name := range Names(documents) {
+	names := Names(documents)
+	for i, name := range names {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(documents[i].Text), 0o644); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
+	return names, nil
 }
 
 // Names returns KIND_GROUP_NAMESPACE_NAME.yaml for each document, without the parts that are empty.

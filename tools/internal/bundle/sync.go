@@ -1,0 +1,190 @@
+package bundle
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"rules_krm/tools/internal/diag"
+)
+
+// A Change is one file that a directory must gain, lose or have anew.
+type Change struct {
+	Action Action
+	Path   string
+}
+
+// An Action is what happens to a file.
+type Action string
+
+// The actions.
+const (
+	Add    Action = "add"
+	Update Action = "update"
+	Remove Action = "remove"
+)
+
+// A Sync is the work that makes a directory hold a bundle.
+type Sync struct {
+	// Changes has the record last, if that changes.
+	Changes []Change
+
+	root   *os.Root
+	files  Files
+	record string
+	// recorded is what the bundle wrote earlier.
+	recorded map[string]bool
+}
+
+// maxNamed is how many files a refusal lists.
+const maxNamed = 20
+
+// Plan changes nothing. It refuses a directory in which the bundle would touch what it did not write.
+func Plan(root *os.Root, label string, files Files) (s *Sync, err error) {
+	s = &Sync{root: root, files: files, record: recordName(label)}
+	look := looker{root, map[string]error{}}
+	if _, err := look.at(s.record); err != nil {
+		return nil, diag.Errorf("the record cannot be kept in %s: %v", root.Name(), err).WithCure("Move that out of the way.")
+	}
+	if s.recorded, err = readRecord(root, s.record); err != nil {
+		return nil, err
+	}
+	var obstacles []string
+	for _, name := range slices.Sorted(maps.Keys(s.owned(true))) {
+		info, err := look.at(name)
+		switch content, isWanted := files[name]; {
+		case err != nil:
+			obstacles = append(obstacles, err.Error())
+		case info == nil && isWanted:
+			s.Changes = append(s.Changes, Change{Add, name})
+		case info == nil:
+		case !s.recorded[name]:
+			obstacles = append(obstacles, name+" is there already")
+		case !isWanted:
+			s.Changes = append(s.Changes, Change{Remove, name})
+		case !s.holds(name, content):
+			s.Changes = append(s.Changes, Change{Update, name})
+		}
+	}
+	if obstacles = slices.Compact(obstacles); len(obstacles) > 0 {
+		if more := len(obstacles) - maxNamed; more > 0 {
+			obstacles = append(obstacles[:maxNamed], fmt.Sprintf("and %d more", more))
+		}
+		return nil, &diag.Error{
+			Cause: fmt.Sprintf("nothing was written, since %s did not write these in %s", label, root.Name()), Detail: strings.Join(obstacles, "\n"),
+			Cure: "Remove them, or give the builds other keys. If the bundle had another label before, rename its record to " + s.record + ".",
+		}
+	}
+	if len(s.recorded) == 0 {
+		s.Changes = append(s.Changes, Change{Add, s.record})
+	} else if !maps.Equal(s.recorded, s.owned(false)) {
+		s.Changes = append(s.Changes, Change{Update, s.record})
+	}
+	return s, nil
+}
+
+// owned returns the files of the bundle, with or without those that it had before.
+func (s *Sync) owned(withEarlier bool) map[string]bool {
+	paths := map[string]bool{}
+	if withEarlier {
+		maps.Copy(paths, s.recorded)
+	}
+	for name := range s.files {
+		paths[name] = true
+	}
+	return paths
+}
+
+// holds allows for the line ends that git gives a checkout on Windows.
+func (s *Sync) holds(name string, content []byte) bool {
+	current, err := s.root.ReadFile(name)
+	return err == nil && bytes.Equal(bytes.ReplaceAll(current, []byte("\r\n"), []byte("\n")), content)
+}
+
+// Apply records each file before it writes it, so that a run which is killed leaves nothing that the next one does not know.
+func (s *Sync) Apply() error {
+	if len(s.Changes) == 0 {
+		return nil
+	}
+	if err := s.writeRecord(s.owned(true)); err != nil {
+		return err
+	}
+	for _, change := range s.Changes {
+		if change.Path == s.record {
+			continue
+		}
+		// A new file is writable whatever the old one was, and shares nothing with a hard link to it.
+		if err := s.root.Remove(change.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		if change.Action == Remove {
+			s.removeEmpty(path.Dir(change.Path))
+		} else if err := s.write(change.Path, s.files[change.Path]); err != nil {
+			return err
+		}
+	}
+	return s.writeRecord(s.owned(false))
+}
+
+func (s *Sync) removeEmpty(dir string) {
+	for dir != "." && s.root.Remove(dir) == nil {
+		dir = path.Dir(dir)
+	}
+}
+
+func (s *Sync) write(name string, content []byte) error {
+	if err := s.root.MkdirAll(path.Dir(name), 0o777); err != nil {
+		return err
+	}
+	return s.root.WriteFile(name, content, 0o666)
+}
+
+func (s *Sync) writeRecord(paths map[string]bool) error {
+	content, temporary := formatRecord(paths), s.record+".new"
+	if s.holds(s.record, content) {
+		return nil
+	}
+	_ = s.root.Remove(temporary)
+	if err := s.write(temporary, content); err != nil {
+		return err
+	}
+	return s.root.Rename(temporary, s.record)
+}
+
+// A looker follows no link, since one may lead out of the directory, or to files in it that are not the bundle's.
+type looker struct {
+	root *os.Root
+	dirs map[string]error
+}
+
+// at returns nil if there is nothing at a path, and an error if there is anything but a plain file in plain directories.
+func (l looker) at(name string) (fs.FileInfo, error) { return l.expect(name, 0, "a plain file") }
+
+func (l looker) expect(name string, kind fs.FileMode, words string) (fs.FileInfo, error) {
+	if dir := path.Dir(name); dir != "." {
+		if _, isKnown := l.dirs[dir]; !isKnown {
+			_, l.dirs[dir] = l.expect(dir, fs.ModeDir, "a directory")
+		}
+		if l.dirs[dir] != nil {
+			return nil, l.dirs[dir]
+		}
+	}
+	switch info, err := l.root.Lstat(name); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case info.Mode()&fs.ModeSymlink != 0:
+		return nil, fmt.Errorf("%s is a symbolic link", name)
+	case info.Mode().Type() != kind:
+		return nil, fmt.Errorf("%s is not %s", name, words)
+	default:
+		return info, nil
+	}
+}
