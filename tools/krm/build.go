@@ -44,7 +44,7 @@ func build(verb string, args []string) error {
 	if !anyFile && *restrictor != "LoadRestrictionsRootOnly" {
 		return wrongCall("--load-restrictor must be LoadRestrictionsRootOnly or LoadRestrictionsNone.")
 	}
-	if err := enterUsersDir(); err != nil {
+	if err := launcher.EnterUsersDir(); err != nil {
 		return err
 	}
 	rootDir, err := tree.ParseOSPath(*root)
@@ -74,14 +74,4 @@ func build(verb string, args []string) error {
 	}
 	_, err = os.Stdout.Write(result.Manifest)
 	return err
-}
-
-// enterUsersDir makes relative arguments mean what was typed. "bazel run" starts the runner in its runfiles, and says where the user is.
-func enterUsersDir() error {
-	here, _ := os.Getwd()
-	inRunfiles := filepath.Ext(here) == ".runfiles" || filepath.Ext(filepath.Dir(here)) == ".runfiles"
-	if dir := os.Getenv("BUILD_WORKING_DIRECTORY"); dir != "" && inRunfiles {
-		return os.Chdir(dir)
-	}
-	return nil
 }

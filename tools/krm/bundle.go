@@ -42,7 +42,7 @@ func writeTarget(task *launcher.Task, args []string) error {
 	if i := slices.IndexFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") }); i >= 0 {
 		dir, args = args[i], slices.Delete(args, i, i+1)
 	}
-	if err := cmp.Or(parseTargetFlags(flags, args, usage), enterUsersDir()); err != nil {
+	if err := cmp.Or(parseTargetFlags(flags, args, usage), launcher.EnterUsersDir()); err != nil {
 		return err
 	}
 	if dir == "" {

@@ -38,7 +38,7 @@ func updateTarget(task *launcher.Task, args []string) error {
 	usage := fmt.Sprintf("Usage: bazel run %s [-- -workspace DIR]\n\nWrites goldens into the workspace that built the target, or into DIR.", task.Label)
 	flags := flag.NewFlagSet("", flag.ContinueOnError)
 	given := flags.String("workspace", "", "")
-	if err := cmp.Or(parseTargetFlags(flags, args, usage), enterUsersDir()); err != nil {
+	if err := cmp.Or(parseTargetFlags(flags, args, usage), launcher.EnterUsersDir()); err != nil {
 		return err
 	}
 	workspace := cmp.Or(*given, task.Workspace())

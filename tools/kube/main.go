@@ -16,8 +16,8 @@ const usage = `Usage: kube validate -kube-version=VERSION [-crds FILE]... [-miss
 validate checks manifests as kube-apiserver would on a create, with no cluster and no network. A FILE of - is standard input.
 It exits with 1 if a resource is rejected, and with 2 if it is called wrongly or cannot read a file.`
 
-// errRejected ends a run whose report has said all.
-var errRejected = errors.New("rejected")
+// errReported ends with the status 1 a run that has said why.
+var errReported = errors.New("reported")
 
 func wrongCall(format string, args ...any) error {
 	return fmt.Errorf("%s.\n\n%s", fmt.Sprintf(format, args...), usage)
@@ -30,7 +30,7 @@ func main() {
 	case err == nil:
 	case errors.Is(err, flag.ErrHelp):
 		fmt.Println(usage)
-	case errors.Is(err, errRejected):
+	case errors.Is(err, errReported):
 		os.Exit(1)
 	default:
 		fmt.Fprintln(os.Stderr, err)
@@ -43,6 +43,8 @@ func run(name string, args []string) error {
 	switch {
 	case err != nil:
 		return err
+	case task != nil && targetUsages[task.Verb] != "":
+		return shipTarget(task, args)
 	case task != nil:
 		// Arguments are left alone, since --test_arg reaches every test that a pattern matches.
 		return validateTarget(task)

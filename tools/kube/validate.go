@@ -69,11 +69,8 @@ func validateFiles(args []string) error {
 	if len(v.manifests) == 0 {
 		return wrongCall("validate needs a file")
 	}
-	// "bazel run" starts a program among its runfiles.
-	if dir := os.Getenv("BUILD_WORKING_DIRECTORY"); dir != "" {
-		if err := os.Chdir(dir); err != nil {
-			return err
-		}
+	if err := launcher.EnterUsersDir(); err != nil {
+		return err
 	}
 	return v.run()
 }
@@ -102,7 +99,7 @@ func (v validation) run() error {
 		err = report.WriteJUnit(v.junit, v.suite)
 	}
 	if err == nil && report.Failed() {
-		return errRejected
+		return errReported
 	}
 	return err
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -25,6 +24,7 @@ import (
 
 	"rules_krm/tools/internal/diag"
 	"rules_krm/tools/internal/lockfile"
+	"rules_krm/tools/internal/oci"
 	"rules_krm/tools/internal/source"
 	"rules_krm/tools/internal/tree"
 )
@@ -75,8 +75,7 @@ func (f *fetcher) registryChart(ctx context.Context, address string, asked sourc
 		return entry, nil, diag.Errorf("%v", err).WithCure("Check the chart's name and repo.")
 	}
 	s := &session{Repository: repository, base: f.client.Transport}
-	host := hostname(s.Reference.Host())
-	s.PlainHTTP = host == "localhost" || net.ParseIP(host).IsLoopback()
+	s.PlainHTTP = oci.IsLoopback(s.Reference.Host())
 	s.Client = &auth.Client{Client: &http.Client{Transport: s}, Cache: auth.NewCache(), Credential: s.login}
 	if entry, packed, err = s.pull(ctx, asked); err == nil {
 		return entry, packed, nil

@@ -186,3 +186,13 @@ func (t *Task) Workspace() string {
 	}
 	return ""
 }
+
+// EnterUsersDir makes relative arguments mean what was typed. "bazel run" starts the runner in its runfiles, and says where the user is.
+func EnterUsersDir() error {
+	here, _ := os.Getwd()
+	inRunfiles := filepath.Ext(here) == ".runfiles" || filepath.Ext(filepath.Dir(here)) == ".runfiles"
+	if dir := os.Getenv("BUILD_WORKING_DIRECTORY"); dir != "" && inRunfiles {
+		return os.Chdir(dir)
+	}
+	return nil
+}

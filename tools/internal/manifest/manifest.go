@@ -2,6 +2,7 @@
 package manifest
 
 import (
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -23,6 +24,11 @@ func (id ID) String() string {
 
 // Group returns the API group, which is empty for the core one.
 func (id ID) Group() string { return id.APIVersion[:max(strings.Index(id.APIVersion, "/"), 0)] }
+
+// HoldsData reports whether the removal of a resource of a kind takes other resources, or the content of a volume, with it.
+func HoldsData(group, kind string) bool {
+	return slices.Contains([]string{"/Namespace", "/PersistentVolume", "/PersistentVolumeClaim", "apiextensions.k8s.io/CustomResourceDefinition"}, group+"/"+kind)
+}
 
 // NameHash matches the suffix that a generator gives a name, wherever it stands in a text.
 var NameHash = lazy.Regexp(`-[2456789bcdfghkmt]{10}`)

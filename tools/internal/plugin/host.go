@@ -138,6 +138,12 @@ func (i invocation) run(ctx context.Context, call program.Call) ([]byte, error) 
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, i.errorf("has no working directory, since a file has its name")
 	}
+	// The package of an overlay may hold no input.
+	if i.workDir().Overlay != "" {
+		if err := os.MkdirAll(dir, 0o755); err != nil {
+			return nil, err
+		}
+	}
 	call.Program, call.Dir = i.declared, dir
 	output, err := i.host.Scratch.Run(ctx, call)
 	if i.learnFromRun(output, err != nil); i.hideValues != nil && output.Stderr != "" {

@@ -2,7 +2,6 @@ package review
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -57,12 +56,9 @@ func sensitiveSubject(result compare.Result) string {
 	return result.Subject
 }
 
-// holders are the kinds whose removal takes data with it, by group and kind.
-var holders = []string{"/Namespace", "/PersistentVolumeClaim", "apiextensions.k8s.io/CustomResourceDefinition"}
-
 // riskOf returns the title of a change that a reviewer must see first, or "".
 func riskOf(result compare.Result, before, after *yaml.Node) string {
-	if result.Verdict == compare.Removed && slices.Contains(holders, result.ID.Group()+"/"+result.ID.Kind) {
+	if result.Verdict == compare.Removed && manifest.HoldsData(result.ID.Group(), result.ID.Kind) {
 		return "Danger: removed with all that it holds"
 	}
 	old, current := yamltext.Field(before, "spec"), yamltext.Field(after, "spec")

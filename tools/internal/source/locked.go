@@ -112,5 +112,5 @@ func (rs *Remotes) Chart(chart Chart) (dir Location, found bool, err error) {
 	if remote == nil {
 		return Location{}, err != nil, err
 	}
-	return Location{remote.files, top, remote}, true, nil
+	return Location{Tree: remote.files, Path: top, Remote: remote}, true, nil
 }

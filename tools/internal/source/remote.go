@@ -127,7 +127,7 @@ func (rs *Remotes) find(reference string) (target Target, found bool, err error)
 	case remote == nil:
 		return Target{}, false, err
 	case remote.files.IsFile(urlFile):
-		return Target{Location{remote.files, urlFile, remote}, tree.File, repo}, true, nil
+		return Target{Location{Tree: remote.files, Path: urlFile, Remote: remote}, tree.File, repo}, true, nil
 	}
 	dir, err := remote.Directory(reference, repo)
 	return Target{dir, tree.Directory, repo}, err == nil, err
@@ -140,7 +140,7 @@ func (r *Remote) Directory(reference string, repo *Repo) (Location, error) {
 		return Location{}, diag.Errorf(`"%s" needs the directory %s, which %s lacks`, reference, subdir, r.Label).
 			WithCure("%s", r.cure("Check its srcs and strip_prefix."))
 	}
-	return Location{r.files, subdir, r}, nil
+	return Location{Tree: r.files, Path: subdir, Remote: r}, nil
 }
 
 // findRemote prefers what is declared by hand to what is locked.
