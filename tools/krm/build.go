@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"rules_krm/tools/internal/launcher"
 	"rules_krm/tools/internal/render"
 	"rules_krm/tools/internal/source"
 	"rules_krm/tools/internal/tree"

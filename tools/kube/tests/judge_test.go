@@ -73,8 +73,8 @@ func prefixOf(apiVersion string) string {
 func (j *judge) creatable(apiVersion string) []metav1.APIResource {
 	if _, known := j.resources[apiVersion]; !known {
 		var list metav1.APIResourceList
-		if got := j.call("GET", prefixOf(apiVersion), "", ""); got.code == http.StatusOK {
-			harness.Must(j.t, json.Unmarshal([]byte(got.body), &list))
+		if got := j.call("GET", prefixOf(apiVersion), "", ""); got.Code == http.StatusOK {
+			harness.Must(j.t, json.Unmarshal([]byte(got.Body), &list))
 		}
 		j.resources[apiVersion] = slices.DeleteFunc(list.APIResources, func(r metav1.APIResource) bool {
 			return strings.Contains(r.Name, "/") || !slices.Contains(r.Verbs, "create")
@@ -99,22 +99,22 @@ const noSuchKind = -1
 
 // takesItsOwnPort holds where a dry run may have handed out the very port that the Service goes on to ask for.
 func takesItsOwnPort(got answer) bool {
-	return strings.Contains(got.body, "provided port is already allocated")
+	return strings.Contains(got.Body, "provided port is already allocated")
 }
 
 // create leaves nothing behind. A dry run takes no node port, so a Service that passes it is really created.
 func (j *judge) create(o object) answer {
 	collection := j.collection(o)
 	if collection == "" {
-		return answer{code: noSuchKind}
+		return answer{Code: noSuchKind}
 	}
 	got := j.call("POST", collection+"?fieldValidation=Strict&dryRun=All", "application/yaml", o.text)
-	if o.GetKind() != "Service" || o.GetAPIVersion() != "v1" || got.code != http.StatusCreated && !takesItsOwnPort(got) {
+	if o.GetKind() != "Service" || o.GetAPIVersion() != "v1" || got.Code != http.StatusCreated && !takesItsOwnPort(got) {
 		return got
 	}
 	got = j.call("POST", collection+"?fieldValidation=Strict", "application/yaml", o.text)
-	if got.code == http.StatusCreated {
-		made := collection + "/" + objectsOf(j.t, got.body)[0].GetName()
+	if got.Code == http.StatusCreated {
+		made := collection + "/" + objectsOf(j.t, got.Body)[0].GetName()
 		j.call("PATCH", made, "application/merge-patch+json", `{"metadata":{"finalizers":null}}`)
 		j.call("DELETE", made, "", "")
 	}
@@ -128,14 +128,14 @@ func (j *judge) apply(o object) answer {
 
 // accepts passes over the answers that come from what this cluster holds, and only after validation.
 func accepts(o object, got answer) bool {
-	return got.code == http.StatusCreated || got.code == http.StatusOK || strings.Contains(got.body, `"reason":"AlreadyExists"`) ||
-		o.GetKind() == "Binding" && strings.Contains(got.body, `"kind":"pods"`) && got.code == http.StatusNotFound
+	return got.Code == http.StatusCreated || got.Code == http.StatusOK || strings.Contains(got.Body, `"reason":"AlreadyExists"`) ||
+		o.GetKind() == "Binding" && strings.Contains(got.Body, `"kind":"pods"`) && got.Code == http.StatusNotFound
 }
 
 // withCRD runs work while the server has a CRD, and reports whether it took the CRD.
 func (j *judge) withCRD(crd object, work func()) bool {
 	const all = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
-	if j.call("POST", all+"?fieldValidation=Strict", "application/yaml", crd.text).code != http.StatusCreated {
+	if j.call("POST", all+"?fieldValidation=Strict", "application/yaml", crd.text).Code != http.StatusCreated {
 		return false
 	}
 	j.awaitCRD(crd, true)
@@ -172,7 +172,7 @@ func (j *judge) judgeManifest(objects []object, seen map[string]answer) []answer
 			if crd.GetKind() == "CustomResourceDefinition" && crd.defines(o) {
 				keys[i] = crd.text + o.text
 				if _, known := seen[keys[i]]; !known {
-					seen[keys[i]], unseen = answer{code: noSuchKind}, append(unseen, i)
+					seen[keys[i]], unseen = answer{Code: noSuchKind}, append(unseen, i)
 				}
 			}
 		}
@@ -211,7 +211,7 @@ func objectOf(t *testing.T, content map[string]any) object {
 // disagreement says how the validator's verdict differs from the server's, or is empty.
 func disagreement(o object, theirs answer, ours testCase) string {
 	switch {
-	case ours.Skipped != nil && theirs.code == noSuchKind:
+	case ours.Skipped != nil && theirs.Code == noSuchKind:
 	case ours.Skipped != nil || accepts(o, theirs) != (ours.Failure == ""):
 		return fmt.Sprintf("the server says %s\nand the validator %q %q", theirs, ours.Failure, ours.Notes)
 	}

@@ -159,7 +159,7 @@ func (m mutator) mutantsOf(t *testing.T, valid object) []object {
 
 // dependsOnTheCluster holds for the rejections that no validator can know.
 func dependsOnTheCluster(theirs answer) bool {
-	return strings.Contains(theirs.body, "failed to allocate IP") || strings.Contains(theirs.body, "could not retrieve namespace")
+	return strings.Contains(theirs.Body, "failed to allocate IP") || strings.Contains(theirs.Body, "could not retrieve namespace")
 }
 
 type tally struct{ accepted, rejected, warned, notApplied int }
@@ -198,14 +198,14 @@ func (sum *tally) compare(t *testing.T, j *judge, objects []object, crds string)
 func (sum *tally) compareWarnings(t *testing.T, j *judge, o object, theirs answer, notes string) {
 	const ofApply = "server-side apply rejects"
 	warned := strings.Count(notes, ": warning: ") > strings.Count(notes, ofApply)
-	if len(theirs.warnings) > 0 {
+	if len(theirs.Warnings) > 0 {
 		sum.warned++
 	}
-	if len(theirs.warnings) > 0 && !warned {
-		t.Errorf("the server warns %q, and the validator %q\n%s", theirs.warnings, notes, o.text)
+	if len(theirs.Warnings) > 0 && !warned {
+		t.Errorf("the server warns %q, and the validator %q\n%s", theirs.Warnings, notes, o.text)
 	}
 	// What is only answered cannot be applied, and an apply with a UID is an update.
-	if theirs.code != http.StatusCreated || strings.HasSuffix(o.GetKind(), "Review") || o.GetKind() == "Binding" || o.GetName() == "" || o.GetUID() != "" {
+	if theirs.Code != http.StatusCreated || strings.HasSuffix(o.GetKind(), "Review") || o.GetKind() == "Binding" || o.GetName() == "" || o.GetUID() != "" {
 		return
 	}
 	applied := j.apply(o)
@@ -223,7 +223,7 @@ func (sum *tally) compareWarnings(t *testing.T, j *judge, o object, theirs answe
 // checkEveryKindIsAmong holds the valid objects, and so the validator, to the server's own discovery.
 func checkEveryKindIsAmong(t *testing.T, j *judge, valid []object) {
 	var groups metav1.APIGroupList
-	harness.Must(t, json.Unmarshal([]byte(j.call("GET", "/apis", "", "").body), &groups))
+	harness.Must(t, json.Unmarshal([]byte(j.call("GET", "/apis", "", "").Body), &groups))
 	served := []metav1.GroupVersionForDiscovery{{GroupVersion: "v1"}}
 	for _, group := range groups.Groups {
 		served = append(served, group.Versions...)

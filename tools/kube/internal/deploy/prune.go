@@ -151,7 +151,7 @@ func (d *Deploy) prune(ctx context.Context) ([]*leftover, error) {
 		dropped = slices.DeleteFunc(dropped, func(r ref) bool { return isKept[r] })
 		err = errors.Join(err, d.inventory.explain(d.inventory.update(ctx, d.refs(), dropped, nil)))
 	}
-	return doomed, err
+	return slices.DeleteFunc(doomed, func(l *leftover) bool { return !l.isDeleted }), err
 }
 
 // checkAlone keeps a run from pruning by a list that another has changed meanwhile. That one may have dropped objects of this one.
