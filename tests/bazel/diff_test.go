@@ -25,6 +25,7 @@ func TestDiff(t *testing.T) {
 		{"AnEditToABase", diffAnEditToABase},
 		{"TheMergeBase", diffTheMergeBase},
 		{"Patterns", diffPatterns},
+		{"AFleet", diffAFleet},
 		{"NewGoneAndBroken", diffNewGoneAndBroken},
 		{"PackagesThatDoNotLoad", diffPackagesThatDoNotLoad},
 		{"ASensitiveBuild", diffASensitiveBuild},
@@ -97,6 +98,16 @@ constraint_value(name = "elsewhere", constraint_setting = ":place")`,
 	harness.Expect(t, h.diff(2, "main", "//envs/...", "//evns/...").Messages, "//evns/... matches no kustomize_build")
 	h.Dir = filepath.Join(h.Dir, "envs")
 	h.expectTable(h.diff(0, "main", "prod/...").Output, prod)
+}
+
+func diffAFleet(t *testing.T, h history) {
+	h = h.begin(t, map[string]string{"fleet/BUILD.bazel": loadRules + `
+[kustomize_overlay(name = name, resources = ["//solo"], fields = {"namespace": name}) for name in ["bundled", "deployed", "inner"]]
+kustomize_overlay(name = "whole", resources = [":bundled", ":deployed", ":inner"])
+kustomize_bundle(name = "fleet", builds = {"a": ":bundled"})
+kustomize_deploy(name = "prod", build = ":deployed", context = "prod")`})
+	h.edit("solo/note.yaml", "first", "second")
+	h.expectTable(h.diff(0, "main").Output, "//fleet:bundled 0 1 0", "//fleet:deployed 0 1 0", "//fleet:whole 0 3 0")
 }
 
 func diffNewGoneAndBroken(t *testing.T, h history) {

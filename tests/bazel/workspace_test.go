@@ -177,8 +177,8 @@ func (w workspace) rendered(args ...string) (labels []string) {
 	return labels
 }
 
-const loadRules = `load("@rules_krm//rules:defs.bzl", "krm_function", "kustomize_build", "kustomize_helm", "kustomize_library", ` +
-	`"kustomize_plugin", "kustomize_remote", "kustomize_test", "kustomize_update", "kustomize_validate_test")` + "\n"
+const loadRules = `load("@rules_krm//rules:defs.bzl", "krm_function", "kustomize_build", "kustomize_bundle", "kustomize_deploy", "kustomize_helm", ` +
+	`"kustomize_library", "kustomize_overlay", "kustomize_plugin", "kustomize_remote", "kustomize_test", "kustomize_update", "kustomize_validate_test")` + "\n"
 
 // archive returns the files of a txtar archive. Each BUILD file gets the rules, and is public.
 func archive(t *testing.T, name string) map[string]string {

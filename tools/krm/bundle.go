@@ -40,7 +40,7 @@ func writeTarget(task *launcher.Task, args []string) error {
 	onlyCheck := flags.Bool("check", false, "")
 	var dir string
 	if i := slices.IndexFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") }); i >= 0 {
-		dir, args = args[i], slices.Delete(args, i, i+1)
+		dir, args = args[i], slices.Concat(args[:i], args[i+1:])
 	}
 	if err := cmp.Or(parseTargetFlags(flags, args, usage), launcher.EnterUsersDir()); err != nil {
 		return err

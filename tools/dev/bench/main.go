@@ -9,9 +9,11 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"rules_krm/tools/dev/bazel"
 	"rules_krm/tools/dev/checkout"
@@ -65,7 +67,9 @@ func run() (err error) {
 		case row.needsCorpus && b.corpus == nil:
 			fmt.Printf("| %s | skipped: set %s | | | | | |\n", row.name, corpus.Variable)
 		default:
-			if err := row.report(); err != nil {
+			if err := row.report(); errors.Is(err, exec.ErrNotFound) {
+				fmt.Printf("| %s | skipped: %v | | | | | |\n", row.name, strings.TrimSpace(err.Error()))
+			} else if err != nil {
 				return fmt.Errorf("%s: %w", row.name, err)
 			}
 		}
@@ -148,6 +152,9 @@ func (b *bench) rows() []row {
 		b.validationRow(work{"kubeflow example", "3 s and 200 MB", root, 1, kubeflow}),
 		{name: "300 overlays in Bazel", aim: "at least 3", sameBytes: true, slower: b.rebuilds("cli"), faster: b.rebuilds("krm")},
 		b.diffRow(),
+		b.bundleRow(),
+		b.applyRow("1,000 new objects", false),
+		b.applyRow("1,000 unchanged objects", true),
 	})
 }
 
