@@ -109,7 +109,7 @@ func TestGazelleKeepsRendersMinimal(t *testing.T) {
 	}
 	// This is the query that docs/ci.md gives.
 	affected := w.must("query", "--noimplicit_deps",
-		`kind("kustomize_build rule", rdeps(kind("kustomize_build rule", //...), set(deploy/metrics/port.yaml)))`).Output
+		`kind("kustomize_(build|overlay) rule", rdeps(kind("kustomize_(build|overlay) rule", //...), set(deploy/metrics/port.yaml)))`).Output
 	if affected != "//deploy:deploy\n" {
 		t.Errorf("the query lists %q", affected)
 	}
