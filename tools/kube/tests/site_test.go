@@ -101,9 +101,10 @@ func (s site) expectObjects(paths ...string) {
 func (s site) change(method, path, body string) {
 	s.t.Helper()
 	contentType := "application/yaml"
-	if method == "PATCH" {
+	switch method {
+	case "PATCH":
 		contentType = "application/merge-patch+json"
-	} else if method == "APPLY" {
+	case "APPLY":
 		method, contentType = "PATCH", "application/apply-patch+yaml"
 	}
 	if got := s.call(method, s.address(path), contentType, s.fill(body)); got.Code >= 300 {

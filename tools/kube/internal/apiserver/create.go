@@ -18,7 +18,7 @@ import (
 )
 
 // A creator is what the server does with a decoded object of one kind.
-type creator func(s *Server, ctx context.Context, object runtime.Object) error
+type creator func(ctx context.Context, s *Server, object runtime.Object) error
 
 // requestOf is an administrator's request, so that no rule about permissions applies.
 func requestOf(kind schema.GroupVersionKind, verdict *Verdict) context.Context {
@@ -29,7 +29,7 @@ func requestOf(kind schema.GroupVersionKind, verdict *Verdict) context.Context {
 
 // stored is the creator of a kind that has nothing but a strategy.
 func stored(strategy rest.RESTCreateStrategy) creator {
-	return func(_ *Server, ctx context.Context, object runtime.Object) error {
+	return func(ctx context.Context, _ *Server, object runtime.Object) error {
 		metadata, err := meta.Accessor(object)
 		if err != nil {
 			return err

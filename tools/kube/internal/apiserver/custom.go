@@ -47,7 +47,7 @@ func (s *Server) createCustom(verdict *Verdict, defined *definedKind, kind schem
 	}
 	create := func(into *Verdict, object map[string]any) error {
 		defaulting.Default(object, version.schema)
-		return version.create(s, requestOf(kind, into), &unstructured.Unstructured{Object: object})
+		return version.create(requestOf(kind, into), s, &unstructured.Unstructured{Object: object})
 	}
 	verdict.rejectFor(problemsOf(create(verdict, object)))
 	if checkStoredSize(verdict, len(body)); len(verdict.Errors) > 0 {

@@ -153,13 +153,13 @@ var creators = map[string]creator{
 var noResolver resolver.ResourceResolverFunc
 
 // createPod names the default account, as admission does in every real cluster. A projected token is invalid without one.
-func createPod(s *Server, ctx context.Context, object runtime.Object) error {
+func createPod(ctx context.Context, s *Server, object runtime.Object) error {
 	own := object.(*core.Pod)
 	if _, isMirror := own.Annotations[core.MirrorPodAnnotationKey]; !isMirror {
 		own.Spec.ServiceAccountName = cmp.Or(own.Spec.ServiceAccountName, "default")
-		own.Spec.DeprecatedServiceAccount = own.Spec.ServiceAccountName
+		own.Spec.DeprecatedServiceAccount = own.Spec.ServiceAccountName //nolint:staticcheck // The server keeps the two equal.
 	}
-	return stored(pod.Strategy)(s, ctx, own)
+	return stored(pod.Strategy)(ctx, s, own)
 }
 
 // adminNamespaces allows administrative access to devices everywhere, since the labels of a cluster's namespaces are not known.

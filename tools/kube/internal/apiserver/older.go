@@ -43,7 +43,7 @@ func (s *Server) createAsItsVersion(ctx context.Context, kind versions.Kind, obj
 			problems = checkNamePrefix(object.(metav1.Object).GetGenerateName())
 		}
 	}
-	problems = append(problems, problemsOf(create(s, ctx, object))...)
+	problems = append(problems, problemsOf(create(ctx, s, object))...)
 	for _, rule := range laterRules {
 		if s.isBefore(rule.since) && (rule.kind == "" || rule.kind == kind.Kind) {
 			problems = slices.DeleteFunc(problems, func(p Problem) bool { return strings.Contains(p.Text, rule.text) })
@@ -68,7 +68,7 @@ func keepingAlphaFields(create creator, claim *resource.ResourceClaimSpec) creat
 	setGates := func(on bool) error {
 		return feature.DefaultMutableFeatureGate.SetFromMap(map[string]bool{string(features.DRADeviceTaints): on, string(features.DRAConsumableCapacity): on})
 	}
-	return func(s *Server, ctx context.Context, object runtime.Object) (err error) {
+	return func(ctx context.Context, s *Server, object runtime.Object) (err error) {
 		for _, request := range claim.Devices.Requests {
 			if request.Exactly != nil {
 				request.Exactly.Capacity = nil
@@ -81,6 +81,6 @@ func keepingAlphaFields(create creator, claim *resource.ResourceClaimSpec) creat
 			return err
 		}
 		defer func() { err = errors.Join(err, setGates(false)) }()
-		return create(s, ctx, object)
+		return create(ctx, s, object)
 	}
 }

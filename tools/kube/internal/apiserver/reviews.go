@@ -21,7 +21,7 @@ import (
 
 // answered is the creator of a kind that the server answers and does not store, so that it has no strategy.
 func answered[T metav1.Object](isNamespaced bool, validate func(context.Context, *runtime.Scheme, T) field.ErrorList) creator {
-	return func(_ *Server, ctx context.Context, object runtime.Object) error {
+	return func(ctx context.Context, _ *Server, object runtime.Object) error {
 		own := object.(T)
 		rest.WipeObjectMetaSystemFields(own)
 		own.SetManagedFields(nil)
@@ -45,14 +45,14 @@ var (
 	})
 )
 
-func createTokenReview(_ *Server, _ context.Context, object runtime.Object) error {
+func createTokenReview(_ context.Context, _ *Server, object runtime.Object) error {
 	if object.(*authentication.TokenReview).Spec.Token == "" {
 		return errors.New("token is required for TokenReview in authentication")
 	}
 	return nil
 }
 
-func createRulesReview(_ *Server, _ context.Context, object runtime.Object) error {
+func createRulesReview(_ context.Context, _ *Server, object runtime.Object) error {
 	if object.(*authorization.SelfSubjectRulesReview).Spec.Namespace == "" {
 		return errors.New("no namespace on request")
 	}
@@ -60,4 +60,4 @@ func createRulesReview(_ *Server, _ context.Context, object runtime.Object) erro
 }
 
 // createSelfReview has no rule, since the kind has no spec.
-func createSelfReview(*Server, context.Context, runtime.Object) error { return nil }
+func createSelfReview(context.Context, *Server, runtime.Object) error { return nil }

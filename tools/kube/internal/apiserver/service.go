@@ -21,7 +21,7 @@ import (
 )
 
 // createService first runs the server's allocation, which has rules of its own and fills in fields that the strategy checks.
-func createService(s *Server, ctx context.Context, object runtime.Object) error {
+func createService(ctx context.Context, s *Server, object runtime.Object) error {
 	addresses := map[core.IPFamily]ipallocator.Interface{
 		core.IPv4Protocol: anyAddress{next: net.ParseIP("192.0.2.1")}, core.IPv6Protocol: anyAddress{next: net.ParseIP("2001:db8::1")},
 	}
@@ -38,7 +38,7 @@ func createService(s *Server, ctx context.Context, object runtime.Object) error 
 	if err != nil {
 		return err
 	}
-	err = stored(service.Strategy)(s, ctx, own)
+	err = stored(service.Strategy)(ctx, s, own)
 	finish(ctx, err == nil)
 	return err
 }
