@@ -90,7 +90,7 @@ func readTargets(output []byte) (map[label]target, error) {
 		class := strings.TrimPrefix(entry.Rule.RuleClass, "_kustomize_")
 		t := target{isBuild: class == "build" || class == "overlay", ships: class == "bundle" || class == "deploy"}
 		for _, attribute := range entry.Rule.Attribute {
-			values := append(attribute.StringListValue, attribute.StringValue)
+			values := slices.Concat(attribute.StringListValue, []string{attribute.StringValue})
 			for _, mount := range attribute.LabelDictUnaryValue {
 				values = append(values, mount.Value)
 			}

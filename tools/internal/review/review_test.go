@@ -16,8 +16,8 @@ func configMap(name, value string) string {
 	return resource("v1", "ConfigMap", name, "data:\n  key: "+value+"\n")
 }
 
-func deployment(name, selector, pod string) string {
-	return resource("apps/v1", "Deployment", name, "spec:\n"+selector+"  template:\n    spec:\n"+pod)
+func deployment(selector, pod string) string {
+	return resource("apps/v1", "Deployment", "web", "spec:\n"+selector+"  template:\n    spec:\n"+pod)
 }
 
 func rendered(documents ...string) *Render {
@@ -70,11 +70,11 @@ func TestNoDifferenceIsOneLine(t *testing.T) {
 
 func TestOnlyTheSameChangeIsShownOnce(t *testing.T) {
 	pod := func(containers ...string) string {
-		return deployment("web", "", "      containers:\n      - "+strings.Join(containers, "\n      - ")+"\n")
+		return deployment("", "      containers:\n      - "+strings.Join(containers, "\n      - ")+"\n")
 	}
 	container := func(name, image string) string { return "image: " + image + "\n        name: " + name }
 	mounting := func(name string) string {
-		return deployment("web", "", "      volumes:\n      - configMap:\n          name: "+name+"\n")
+		return deployment("", "      volumes:\n      - configMap:\n          name: "+name+"\n")
 	}
 	role := func(first, second string) string {
 		return resource("v1", "Role", "a", "rules:\n- resources: [pods]\n  verbs: "+first+"\n- resources: [secrets]\n  verbs: "+second+"\n")
@@ -114,12 +114,12 @@ func TestDangerComesFirst(t *testing.T) {
 		"a namespace":        {resource("v1", "Namespace", "shop", ""), "", "Danger: removed with all that it holds: Namespace shop"},
 		"a claim":            {resource("v1", "PersistentVolumeClaim", "db", ""), "", "Danger: removed"},
 		"a definition":       {resource("apiextensions.k8s.io/v1", "CustomResourceDefinition", "a", ""), "", "Danger: removed"},
-		"a selector":         {deployment("web", selector("a"), ""), deployment("web", selector("b"), ""), "Danger: the selector of a workload changed: Deployment web"},
-		"a first selector":   {deployment("web", "", ""), deployment("web", selector("b"), ""), "Danger: the selector"},
+		"a selector":         {deployment(selector("a"), ""), deployment(selector("b"), ""), "Danger: the selector of a workload changed: Deployment web"},
+		"a first selector":   {deployment("", ""), deployment(selector("b"), ""), "Danger: the selector"},
 		"another's kind":     {resource("example.com/v1", "Namespace", "shop", ""), "", "Changed: ConfigMap first"},
 		"an added one":       {"", resource("v1", "Namespace", "shop", ""), "Changed: ConfigMap first"},
 		"a Service":          {service("a"), service("b"), "Changed: ConfigMap first"},
-		"a pod's own change": {deployment("web", selector("a"), ""), deployment("web", selector("a"), "      hostname: a\n"), "Changed: ConfigMap first"},
+		"a pod's own change": {deployment(selector("a"), ""), deployment(selector("a"), "      hostname: a\n"), "Changed: ConfigMap first"},
 	} {
 		var r Report
 		r.Add("//a", rendered(configMap("first", "1")), rendered(configMap("first", "2")))
