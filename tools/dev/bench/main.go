@@ -149,7 +149,8 @@ func (b *bench) rows() []row {
 			faster: processes(runner, b.scratch, []corpus.Row{{Dir: "1000"}}, 5),
 		},
 		b.validationRow(work{"small overlay", "0.1 s", b.workspace.Dir, 10, small}),
-		b.validationRow(work{"kubeflow example", "3 s and 200 MB", root, 1, kubeflow}),
+		// A server rejects its one Profile, whose name is a placeholder.
+		b.validationRow(work{"kubeflow example", "3 s and 200 MB", root, 1, kubeflow}, "-skip=Profile/*"),
 		{name: "300 overlays in Bazel", aim: "at least 3", sameBytes: true, slower: b.rebuilds("cli"), faster: b.rebuilds("krm")},
 		b.diffRow(),
 		b.bundleRow(),

@@ -21,7 +21,7 @@ func (b *bench) tool(label string) (string, error) {
 }
 
 // validationRow compares the validation of a manifest with its build.
-func (b *bench) validationRow(w work) row {
+func (b *bench) validationRow(w work, flags ...string) row {
 	var validate side
 	prepare := func() error {
 		kube, err := b.tool("@rules_krm//tools/kube")
@@ -32,7 +32,7 @@ func (b *bench) validationRow(w work) row {
 		if err != nil {
 			return err
 		}
-		validate = processes([]string{kube, "validate", "-kube-version=1.34"}, b.scratch, []corpus.Row{{Dir: "manifest.yaml"}}, w.repeats)
+		validate = processes(append([]string{kube, "validate", "-kube-version=1.34"}, flags...), b.scratch, []corpus.Row{{Dir: "manifest.yaml"}}, w.repeats)
 		return os.WriteFile(filepath.Join(b.scratch, "manifest.yaml"), []byte(manifest), 0o644)
 	}
 	return row{
