@@ -127,7 +127,7 @@ func deniedPermission(s site) {
 
 	guest.run(1, "apply", secret("a: b"), web(1)).expect(`Secret HERE/login: secrets "login" is forbidden`, "needs that permission", "nothing was pruned", "!Deployment")
 	guest.run(2, "diff", secret("a: b")).expect("is forbidden")
-	s.run(0, "apply", configMap("a", "a"))
+	guest.run(0, "apply", configMap("a", "a"))
 	guest.run(1, "apply", configMap("b", "b")).expect("created ConfigMap HERE/b", `cannot delete resource "configmaps"`)
 	s.run(0, "apply", configMap("b", "b")).expect("pruned ConfigMap HERE/a")
 

@@ -69,6 +69,8 @@ func failureMidway(s site) {
 	s.expectObjects("configmaps/old", "!"+webPath)
 	s.run(1, "apply", namespace, widget(""), web(1)).expect("created Deployment", "serves no Widget in HERE.example.com/v1", "nothing was pruned")
 	s.run(1, "apply", namespace, definition("Namespaced", ""), strings.Replace(widget(""), "/v1", "/v2", 1)).expect("does not serve HERE.example.com/v2")
+	s.run(1, "apply", namespace, configMap("a/b", "a")).expect("ConfigMap HERE/a/b may not contain '/'")
+	s.run(1, "apply", namespace, strings.Replace(configMap("a", "a"), "HERE", "two words", 1)).expect("ConfigMap two words/a: ")
 	s.run(0, "apply", namespace).expect("pruned Deployment HERE/web\npruned ConfigMap HERE/new\npruned ConfigMap HERE/old\n")
 }
 

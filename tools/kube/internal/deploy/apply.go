@@ -3,8 +3,6 @@ package deploy
 import (
 	"context"
 	"errors"
-	"fmt"
-	"reflect"
 	"slices"
 	"time"
 
@@ -20,16 +18,6 @@ import (
 
 // fieldManager is the same for all deploys, so that an object can move between them and leave no field behind.
 const fieldManager = "rules_krm"
-
-// A verdict is what happens to an object. It is empty until that is known.
-type verdict string
-
-const (
-	created   verdict = "created"
-	changed   verdict = "changed"
-	unchanged verdict = "unchanged"
-	pruned    verdict = "pruned"
-)
 
 // Apply brings the cluster to the build. prepare runs once nothing is known to stand in the way, and not in a dry run.
 func (d *Deploy) Apply(ctx context.Context, prepare func(context.Context) error) error {
@@ -51,8 +39,12 @@ func (d *Deploy) Apply(ctx context.Context, prepare func(context.Context) error)
 
 // converge returns what it has pruned. In a diff, a conflict is only noted on its object.
 func (d *Deploy) converge(ctx context.Context, isDiff bool) ([]*leftover, error) {
-	if err := d.record(ctx); err != nil {
-		return nil, err
+	if d.inventory != nil {
+		// What other runs did before this point is no reason not to prune.
+		if err := d.inventory.load(ctx); err != nil {
+			return nil, d.inventory.explain(err)
+		}
+		d.inventory.isContended = false
 	}
 	err := d.applyAll(ctx, isDiff)
 	if err == nil && d.Wait && !d.DryRun {
@@ -84,20 +76,24 @@ func (d *Deploy) refs() (refs []ref) {
 	return refs
 }
 
-// record lists the objects before any is applied, so that a run which ends midway orphans none.
-func (d *Deploy) record(ctx context.Context) error {
-	if d.inventory == nil {
+// record lists objects before they are applied, so that a run which ends midway orphans none.
+func (d *Deploy) record(ctx context.Context, objects []*object) error {
+	var refs []ref
+	for _, o := range objects {
+		refs = append(refs, o.ref)
+	}
+	if d.inventory == nil || len(refs) == 0 {
 		return nil
 	}
-	err := d.inventory.update(ctx, d.refs(), nil, d.dryRun())
-	if home := d.byRef[ref{namespaceKind, "", d.inventory.ref.Namespace}]; apierrors.IsNotFound(err) && home != nil {
+	err := d.inventory.update(ctx, refs, nil, d.dryRun())
+	if home := d.byRef[ref{namespaceKind, "", d.inventory.ref.Namespace}]; apierrors.IsNotFound(err) && home != nil && home.isRead {
 		if d.DryRun {
 			return nil
 		}
 		if err := d.applyOne(ctx, home, false); err != nil {
 			return d.failureOf(home.ref, err)
 		}
-		err = d.inventory.update(ctx, d.refs(), nil, nil)
+		err = d.inventory.update(ctx, refs, nil, nil)
 	}
 	return d.inventory.explain(err)
 }
@@ -114,7 +110,13 @@ func (d *Deploy) applyAll(ctx context.Context, isDiff bool) error {
 			}
 			return isUnknown
 		})
-		err := each(ctx, d, objects, func(ctx context.Context, o *object) error { return d.applyOne(ctx, o, isDiff) })
+		// An object that this user cannot read stays off the inventory, where it would fail every later pruning.
+		err := each(ctx, d, objects, d.look)
+		objects = slices.DeleteFunc(objects, func(o *object) bool { return !o.isRead })
+		if unrecorded := d.record(ctx, objects); unrecorded != nil {
+			return errors.Join(append(failures, err, unrecorded)...)
+		}
+		err = errors.Join(err, each(ctx, d, objects, func(ctx context.Context, o *object) error { return d.applyOne(ctx, o, isDiff) }))
 		for _, o := range objects {
 			d.report(o)
 		}
@@ -164,21 +166,26 @@ func (o *object) isDefined() bool {
 	})
 }
 
+// look reads the state that an object has before the apply.
+func (d *Deploy) look(ctx context.Context, o *object) (err error) {
+	if o.api != nil {
+		o.before, err = get(ctx, d.cluster.client(o.api, o.ref), o.Name)
+	} else if !o.isDefined() {
+		err = diag.Errorf("the %s does not serve %s", o.definition.ref, o.desired.GetAPIVersion())
+	}
+	if err == nil && o.before != nil && o.before.GetDeletionTimestamp() != nil {
+		err = diag.Errorf("it is being deleted, so wait until it is gone")
+	}
+	o.isRead = err == nil
+	return err
+}
+
 func (d *Deploy) applyOne(ctx context.Context, o *object, isDiff bool) (err error) {
-	switch {
-	case o.verdict != "":
+	if o.verdict != "" {
 		return nil
-	case o.api == nil && !o.isDefined():
-		return diag.Errorf("the %s does not serve %s", o.definition.ref, o.desired.GetAPIVersion())
-	case o.api == nil:
+	} else if o.api == nil {
 		o.guess()
 		return nil
-	}
-	if o.before, err = get(ctx, d.cluster.client(o.api, o.ref), o.Name); err != nil {
-		return err
-	}
-	if o.before != nil && o.before.GetDeletionTimestamp() != nil {
-		return diag.Errorf("it is being deleted, so wait until it is gone")
 	}
 	// The server takes a moment to use a CRD's new schema, and in a dry run it never does.
 	mayBeOldSchema := func(err error) bool {
@@ -212,77 +219,4 @@ func (d *Deploy) patch(ctx context.Context, o *object, force bool) error {
 
 func isFieldConflict(err error) bool {
 	return apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict)
-}
-
-func (o *object) judge() {
-	switch {
-	case o.before == nil:
-		o.verdict = created
-	case reflect.DeepEqual(contentOf(o.before), contentOf(o.after)):
-		o.verdict = unchanged
-	default:
-		o.verdict = changed
-	}
-}
-
-// guess stands in for the server, which cannot try an object before its namespace or its CRD is really there.
-func (o *object) guess() {
-	o.after, o.isUnchecked = o.desired, true
-	if o.before != nil {
-		o.after = &unstructured.Unstructured{Object: merged(o.before.DeepCopy().Object, o.desired.Object)}
-	}
-	o.judge()
-}
-
-func merged(into, from map[string]any) map[string]any {
-	for key, value := range from {
-		inner, isMap := value.(map[string]any)
-		if old, wasMap := into[key].(map[string]any); isMap && wasMap {
-			value = merged(old, inner)
-		}
-		into[key] = value
-	}
-	return into
-}
-
-// contentOf leaves out what changes without an apply.
-func contentOf(o *unstructured.Unstructured) map[string]any {
-	content := o.DeepCopy().Object
-	delete(content, "status")
-	for _, field := range []string{"creationTimestamp", "generation", "managedFields", "resourceVersion", "uid"} {
-		unstructured.RemoveNestedField(content, "metadata", field)
-	}
-	return content
-}
-
-func (d *Deploy) report(o *object) {
-	if o.verdict == "" || o.verdict == unchanged {
-		return
-	}
-	var note string
-	if o.isUnchecked {
-		note = " (the server cannot check it before its namespace or CRD is applied)"
-	} else if o.before != nil && ownerOf(o.before) != d.owner() && ownerOf(o.before) != "" && ownerOf(o.before) != noInventory {
-		note = " (taken over from the inventory " + ownerOf(o.before) + ")"
-	}
-	d.print("%s %s%s", d.word(o.verdict), o.ref, note)
-}
-
-func (d *Deploy) word(v verdict) string {
-	if d.DryRun {
-		return "would be " + string(v)
-	}
-	return string(v)
-}
-
-func (d *Deploy) summarize(prunedCount int) {
-	counts := map[verdict]int{}
-	for _, o := range d.objects {
-		counts[o.verdict]++
-	}
-	text := fmt.Sprintf("%d created, %d changed, %d unchanged, %d pruned.", counts[created], counts[changed], counts[unchanged], prunedCount)
-	if d.DryRun {
-		text = "Nothing was changed. An apply would have " + text
-	}
-	d.print("%s", text)
 }

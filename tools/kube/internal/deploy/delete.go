@@ -50,7 +50,7 @@ func (d *Deploy) Delete(ctx context.Context, confirm func() error) error {
 		return nil
 	}
 	// If an apply has listed more since, the inventory must stay.
-	unchanged := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: new(d.inventory.stored.GetResourceVersion())}}
+	unchanged := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: &d.inventory.version}}
 	if err := d.inventory.client.Delete(ctx, d.inventory.ref.Name, unchanged); err != nil && !apierrors.IsNotFound(err) {
 		return d.inventory.explain(err)
 	}

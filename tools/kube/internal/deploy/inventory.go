@@ -34,6 +34,9 @@ type inventory struct {
 	// stored is nil if there is none yet.
 	stored *unstructured.Unstructured
 	listed map[ref]bool
+	// isContended means that another run has changed it since this one last saw it.
+	isContended bool
+	version     string
 }
 
 func openInventory(ctx context.Context, c *cluster, place string) (*inventory, error) {
@@ -58,9 +61,13 @@ func (v *inventory) explain(err error) error {
 }
 
 func (v *inventory) load(ctx context.Context) (err error) {
-	v.listed = map[ref]bool{}
-	if v.stored, err = get(ctx, v.client, v.ref.Name); v.stored == nil {
+	known := v.version
+	if v.stored, err = get(ctx, v.client, v.ref.Name); err != nil {
 		return err
+	}
+	v.noteVersion()
+	if v.listed, v.isContended = map[ref]bool{}, v.isContended || v.version != known; v.stored == nil {
+		return nil
 	}
 	data, _, _ := unstructured.NestedStringMap(v.stored.Object, "data")
 	switch version, isOurs := strings.CutPrefix(data["format"], formatName); {
@@ -71,13 +78,21 @@ func (v *inventory) load(ctx context.Context) (err error) {
 	}
 	for line := range strings.FieldsSeq(data["objects"]) {
 		parts := strings.Split(line, "/")
-		name, err := url.PathUnescape(parts[len(parts)-1])
-		if err != nil || len(parts) != 4 || parts[1] == "" || name == "" {
+		for i := 0; i < len(parts) && err == nil; i++ {
+			parts[i], err = url.PathUnescape(parts[i])
+		}
+		if err != nil || len(parts) != 4 || parts[1] == "" || parts[3] == "" {
 			return diag.Errorf("%q is not GROUP/KIND/NAMESPACE/NAME", line).WithCure("Mend that line of its objects.")
 		}
-		v.listed[ref{schema.GroupKind{Group: parts[0], Kind: parts[1]}, parts[2], name}] = true
+		v.listed[ref{schema.GroupKind{Group: parts[0], Kind: parts[1]}, parts[2], parts[3]}] = true
 	}
 	return nil
+}
+
+func (v *inventory) noteVersion() {
+	if v.version = ""; v.stored != nil {
+		v.version = v.stored.GetResourceVersion()
+	}
 }
 
 // get returns nil for an object that is not there.
@@ -90,7 +105,7 @@ func get(ctx context.Context, client dynamic.ResourceInterface, name string) (*u
 }
 
 func (r ref) line() string {
-	return r.Group + "/" + r.Kind + "/" + r.Namespace + "/" + url.PathEscape(r.Name) + "\n"
+	return url.PathEscape(r.Group) + "/" + url.PathEscape(r.Kind) + "/" + url.PathEscape(r.Namespace) + "/" + url.PathEscape(r.Name) + "\n"
 }
 
 func sortedRefs(refs map[ref]bool) []ref {
@@ -114,7 +129,11 @@ func (v *inventory) update(ctx context.Context, add, drop []ref, dryRun []string
 		if maps.Equal(before, v.listed) {
 			return nil
 		}
-		return v.store(ctx, dryRun)
+		if err := v.store(ctx, dryRun); err != nil {
+			return err
+		}
+		v.noteVersion()
+		return nil
 	})
 }
 

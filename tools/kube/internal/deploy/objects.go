@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
 	"rules_krm/tools/internal/diag"
@@ -41,6 +42,7 @@ type object struct {
 	// definition is its CRD, if the build has that.
 	definition *object
 
+	isRead  bool
 	verdict verdict
 	// before and after are nil where there is no such state. isUnchecked means that after is a guess.
 	before, after *unstructured.Unstructured
@@ -59,6 +61,9 @@ func (d *Deploy) read(text string) error {
 				WithCure("It needs a valid apiVersion, a kind and a name.")
 		}
 		o.ref = ref{o.desired.GroupVersionKind().GroupKind(), o.desired.GetNamespace(), o.desired.GetName()}
+		if faults := append(rest.IsValidPathSegmentName(o.Name), rest.IsValidPathSegmentName(o.Namespace)...); len(faults) > 0 {
+			return diag.Errorf("the name and the namespace of %s %s", o.ref, faults[0]).WithCure("Rename it.")
+		}
 		metadata := o.desired.Object["metadata"].(map[string]any)
 		if metadata["annotations"] == nil {
 			delete(metadata, "annotations")

@@ -156,14 +156,13 @@ func (d *Deploy) prune(ctx context.Context) ([]*leftover, error) {
 
 // checkAlone keeps a run from pruning by a list that another has changed meanwhile. That one may have dropped objects of this one.
 func (d *Deploy) checkAlone(ctx context.Context) error {
-	recorded := d.inventory.stored
-	if d.DryRun || recorded == nil {
+	if d.DryRun {
 		return nil
 	}
 	if err := d.inventory.update(ctx, d.refs(), nil, nil); err != nil {
 		return d.inventory.explain(err)
 	}
-	if now := d.inventory.stored; now == nil || now.GetResourceVersion() != recorded.GetResourceVersion() {
+	if d.inventory.isContended {
 		return diag.Errorf("nothing was pruned, since another run has changed the inventory, %s", d.inventory.ref).
 			WithCure("Apply the build that should hold once more.")
 	}
