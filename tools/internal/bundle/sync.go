@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -120,7 +121,7 @@ func (s *Sync) Apply() error {
 			continue
 		}
 		// A new file is writable whatever the old one was, and shares nothing with a hard link to it.
-		if err := s.root.Remove(change.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := s.remove(change.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 		if change.Action == Remove {
@@ -132,8 +133,11 @@ func (s *Sync) Apply() error {
 	return s.writeRecord(s.owned(false))
 }
 
+// remove does without the root, whose own way needs a call that Wine lacks. Plan has seen that no link is on the path.
+func (s *Sync) remove(name string) error { return os.Remove(filepath.Join(s.root.Name(), name)) }
+
 func (s *Sync) removeEmpty(dir string) {
-	for dir != "." && s.root.Remove(dir) == nil {
+	for dir != "." && s.remove(dir) == nil {
 		dir = path.Dir(dir)
 	}
 }
@@ -150,7 +154,7 @@ func (s *Sync) writeRecord(paths map[string]bool) error {
 	if s.holds(s.record, content) {
 		return nil
 	}
-	_ = s.root.Remove(temporary)
+	_ = s.remove(temporary)
 	if err := s.write(temporary, content); err != nil {
 		return err
 	}
