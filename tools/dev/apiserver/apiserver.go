@@ -109,13 +109,14 @@ func (s *Server) start(name string, args ...string) error {
 
 func (s *Server) awaitReadiness() error {
 	for start := time.Now(); time.Since(start) < 3*time.Minute; time.Sleep(200 * time.Millisecond) {
-		ready, _ := s.Call("GET", "/readyz", "", "")
-		if namespace, _ := s.Call("GET", "/api/v1/namespaces/default", "", ""); ready.Code == http.StatusOK && namespace.Code == http.StatusOK {
-			return nil
+		if ready, _ := s.Call("GET", "/readyz", "", ""); ready.Code == http.StatusOK {
+			// With no admission plugin that watches namespaces, the server at times never makes this one.
+			_, err := s.Call("POST", "/api/v1/namespaces", "application/json", `{"metadata": {"name": "default"}}`)
+			return err
 		}
 	}
 	log, _ := os.ReadFile(filepath.Join(s.dir, "kube-apiserver.log"))
-	return fmt.Errorf("the server is not ready:\n%s", log)
+	return fmt.Errorf("the server is not ready:\n%s", log[max(len(log)-5000, 0):])
 }
 
 // Stop ends both programs.
