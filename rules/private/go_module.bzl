@@ -93,6 +93,12 @@ def _packages(ctx):
             package.imports.update({name: None for name in listed.get("Imports", [])})
     return packages
 
+def _without_cgo(ctx, directory, srcs):
+    # If any file imports C, even one that no build takes, rules_go leaves out the package's assembly.
+    if not any([name.endswith(".s") for name in srcs]):
+        return srcs
+    return [name for name in srcs if not name.endswith(".go") or 'import "C"' not in ctx.read(directory + "/" + name, watch = "no")]
+
 def _go_module_impl(ctx):
     _fetch(ctx)
     packages = _packages(ctx)
@@ -102,6 +108,7 @@ def _go_module_impl(ctx):
     for path, package in packages.items():
         if any([len(path) > len(embedder) and file.startswith(path + "/") for embedder, file in embedded]):
             continue
+        place = "." + path.removeprefix(ctx.attr.path)
         values = {
             "deps": [label for label in [_library_label(name, ctx.attr.modules) for name in package.imports] if label],
             "embedsrcs": package.embeds.keys(),
@@ -109,16 +116,15 @@ def _go_module_impl(ctx):
             "importpath": path,
             "name": _library_name(path),
             "rules": str(Label("@io_bazel_rules_go//go:def.bzl")),
-            "srcs": package.srcs.keys(),
+            "srcs": _without_cgo(ctx, place, package.srcs.keys()),
         }
-        build_file = ".{}/BUILD.bazel".format(path.removeprefix(ctx.attr.path))
         text = _BUILD_FILE.format(**{key: repr(value) for key, value in values.items()})
 
         # A gazelle:resolve_regexp can name only the target that is called as its directory is.
         directory = path.rpartition("/")[2]
         if directory != values["name"]:
             text += _ALIAS.format(name = repr(directory), actual = repr(values["name"]))
-        ctx.file(build_file, text, executable = False)
+        ctx.file(place + "/BUILD.bazel", text, executable = False)
     ctx.delete("_scratch")
 
 go_module = repository_rule(

@@ -36,6 +36,9 @@ func diffLeavesAllAsItWas(t *testing.T, h history) {
 	for _, hook := range []string{"post-checkout", "post-index-change"} {
 		harness.Must(t, os.WriteFile(filepath.Join(h.root, ".git/hooks", hook), []byte("#!/bin/sh\ntouch "+h.root+"/hooked\n"), 0o755))
 	}
+	// Git sets this for a hook.
+	t.Setenv("GIT_INDEX_FILE", filepath.Join(h.root, ".git", "index"))
+	h.must("run", diffTool, "--", "-help")
 	h.must("build", "//...", diffTool)
 	links := func() string { return command(t, h.root, "find", ".", "-type", "l", "-printf", "%p %l\n") }
 	expectNoTrace := func(run func()) {
@@ -51,8 +54,6 @@ func diffLeavesAllAsItWas(t *testing.T, h history) {
 	// With this flag, Bazel writes MODULE.bazel.lock. The other one would cost the user's server its analysis cache.
 	flags := []string{"-bazel-flag=--lockfile_mode=update", "-bazel-flag=--define=other=1", "main"}
 	expectNoTrace(func() {
-		// Git sets this for a hook.
-		t.Setenv("GIT_INDEX_FILE", filepath.Join(h.root, ".git", "index"))
 		harness.Expect(t, h.must("run", append([]string{diffTool, "--"}, h.toolFlags(flags...)...)...).Output, "image: web:edited", "!web:staged")
 	})
 	harness.Expect(t, h.must("build", "//...", diffTool).Messages, "(0 packages loaded, 0 targets configured)", "!discarding")
