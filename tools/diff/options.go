@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"os"
 	"regexp"
 	"strings"
 )
@@ -17,7 +18,7 @@ the merge base with REVISION, and prints what differs.
   -format FORMAT      text (the default) or markdown.
   -exit-code          Exits with 1 if anything differs. A failure always gives 2.
   -bases              Also compares the builds that only serve as bases of others.
-  -bazel PROGRAM      The Bazel to run. The default is bazel or bazelisk on PATH, or else tools/bazel.
+  -bazel PROGRAM      The Bazel to run. The default is $BAZEL, bazel or bazelisk on PATH, or else tools/bazel.
   -bazel-flag FLAG    A flag for its commands, such as --config=ci. It can be repeated.
   -startup-flag FLAG  A startup flag for it. It can be repeated.
   -cache-dir DIR      Where the base is checked out, and both sides are built.
@@ -49,7 +50,7 @@ func parseOptions(args []string) (o options, err error) {
 	flags.BoolVar(&o.exitCode, "exit-code", false, "")
 	flags.BoolVar(&o.bases, "bases", false, "")
 	flags.BoolVar(&o.clean, "clean", false, "")
-	flags.StringVar(&o.bazel, "bazel", "", "")
+	flags.StringVar(&o.bazel, "bazel", os.Getenv("BAZEL"), "")
 	flags.StringVar(&o.cacheDir, "cache-dir", "", "")
 	flags.Func("bazel-flag", "", appendTo(&o.bazelFlags))
 	flags.Func("startup-flag", "", appendTo(&o.startupFlags))

@@ -17,6 +17,15 @@ func TestFlagsStandAnywhereAndAnExclusionIsNone(t *testing.T) {
 	}
 }
 
+func TestTheVariableNamesBazelUnlessTheFlagDoes(t *testing.T) {
+	t.Setenv("BAZEL", "own")
+	for args, want := range map[string]string{"main": "own", "-bazel=other main": "other"} {
+		if o, err := parseOptions(strings.Fields(args)); err != nil || o.bazel != want {
+			t.Errorf("%s: got %q, %v", args, o.bazel, err)
+		}
+	}
+}
+
 func TestAWrongCallSaysWhy(t *testing.T) {
 	for args, want := range map[string]string{
 		"": "name the revision", "//deploy/...": "name the revision", "-format=html main": "text or markdown",

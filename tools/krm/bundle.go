@@ -92,7 +92,7 @@ func openDestination(dir string, onlyCheck bool) (*os.Root, error) {
 	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {
-		return nil, diag.Errorf("the bundle is not in a directory that can be opened: %v", err).WithCure("Check the path.")
+		return nil, diag.Errorf("%s is no directory that can be read: %v", dir, err).WithCure("Check the path.")
 	}
 	return root, nil
 }
