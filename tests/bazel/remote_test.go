@@ -70,7 +70,7 @@ func TestRemoteExecution(t *testing.T) {
 				t.Errorf("want %q, got %+v", renderer, entry)
 			}
 		}
-		if result.Code != 0 || len(renders) != 8 || len(tests) != 8 {
+		if result.Code != 0 || len(renders) != 11 || len(tests) != 9 {
 			t.Fatalf("the renders were %v and the tests %v: %s", renders, tests, result)
 		}
 	}
