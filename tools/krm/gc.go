@@ -14,6 +14,8 @@ import (
 const (
 	// firstCollection is the heap size below which the runner never collects.
 	firstCollection = 96 << 20
+	// A heap doubles between collections until that would pass lastDoubling. From there on it gets leastRoom.
+	lastDoubling, leastRoom = 900 << 20, 300 << 20
 	// softLimit makes the collector work harder, and at hardLimit of live memory the runner gives up.
 	softLimit, hardLimit = 3300 << 20, 3000 << 20
 )
@@ -45,7 +47,7 @@ func afterCollection(*sentinel) {
 		fmt.Fprintln(os.Stderr, secrets.HideCredentials(failure.Error()))
 		os.Exit(1)
 	}
-	goal := max(firstCollection, live+min(live, 300<<20))
+	goal := max(firstCollection, min(2*live, max(lastDoubling, live+leastRoom)))
 	debug.SetGCPercent(int(100 * (goal - live) / live))
 	runtime.SetFinalizer(new(sentinel), afterCollection)
 }
