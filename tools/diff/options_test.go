@@ -2,18 +2,17 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
-
-	"rules_krm/tests/harness"
+	"testing/fstest"
 )
 
 func TestFlagsStandAnywhereAndAnExclusionIsNone(t *testing.T) {
 	o, err := parseOptions(strings.Fields("-bazel-flag --//a:b main //... -//a/... -format=markdown -b/c:d -bazel=/bin/x -:e -bazel-flag=--config=ci"))
-	harness.Must(t, err)
-	if got := fmt.Sprint(o.revision, o.patterns, o.bazelFlags, o.format, " ", o.bazel); got != "main[//... -//a/... -b/c:d -:e] [--//a:b --config=ci]markdown /bin/x" {
-		t.Errorf("got %s", got)
+	if got := fmt.Sprint(o.revision, o.patterns, o.bazelFlags, o.format, " ", o.bazel); err != nil || got != "main[//... -//a/... -b/c:d -:e] [--//a:b --config=ci]markdown /bin/x" {
+		t.Errorf("got %s, %v", got, err)
 	}
 }
 
@@ -31,14 +30,17 @@ func TestAWrongCallSaysWhy(t *testing.T) {
 		"": "name the revision", "//deploy/...": "name the revision", "-format=html main": "text or markdown",
 		"--config=ci main": "goes in -bazel-flag", "-bazel-flag=-c main": "long form", "-clean main": "takes no revision",
 	} {
-		_, err := parseOptions(strings.Fields(args))
-		harness.Expect(t, fmt.Sprint(err), want)
+		if _, err := parseOptions(strings.Fields(args)); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%q gives %v", args, err)
+		}
 	}
 }
 
 func TestPatternsMeanWhatTheyMeanToBazel(t *testing.T) {
 	root := t.TempDir()
-	harness.Write(t, root, map[string]string{"a/b/BUILD": ""})
+	if err := os.CopyFS(root, fstest.MapFS{"a/b/BUILD": {}}); err != nil {
+		t.Fatal(err)
+	}
 	labels := []label{"//:top", "//a:a", "//a:x", "//a/b:b", "//a/b:y", "//ab:ab"}
 	for written, want := range map[string]string{
 		"": "//:top //a:a //a:x //a/b:b //a/b:y //ab:ab", "//:all": "//:top", "//a/...": "//a:a //a:x //a/b:b //a/b:y", "@//a/b/...:*": "//a/b:b //a/b:y",
@@ -46,7 +48,9 @@ func TestPatternsMeanWhatTheyMeanToBazel(t *testing.T) {
 		"b/...": "//a/b:b //a/b:y", "-//a/...": "//:top //ab:ab", "//a/... -//a/b:all //a/b:y -:x": "//a:a //a/b:y",
 	} {
 		wanted, err := parsePatterns(strings.Fields(written), root, "a")
-		harness.Must(t, err)
+		if err != nil {
+			t.Fatal(err)
+		}
 		chosen := slices.DeleteFunc(slices.Clone(labels), func(l label) bool {
 			isChosen, _ := wanted.choose(l)
 			return !isChosen

@@ -12,15 +12,15 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 	renderer "github.com/yuin/goldmark/renderer/html"
-
-	"rules_krm/tests/harness"
 )
 
 const githubLimit = 65536
 
 func page(t *testing.T, markdown string) string {
 	var out strings.Builder
-	harness.Must(t, goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(renderer.WithUnsafe())).Convert([]byte(markdown), &out))
+	if err := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(renderer.WithUnsafe())).Convert([]byte(markdown), &out); err != nil {
+		t.Fatal(err)
+	}
 	return out.String()
 }
 
@@ -51,7 +51,7 @@ func FuzzUsersTextStaysTextInMarkdown(f *testing.F) {
 		if want := tag.FindAllString(page(t, withText("plain")), -1); !slices.Equal(tag.FindAllString(got, -1), want) {
 			t.Errorf("the page is:\n%s", got)
 		}
-		harness.Expect(t, html.UnescapeString(got), "<td><code>//a:"+visible(text)+"</code></td>")
+		expect(t, html.UnescapeString(got), "<td><code>//a:"+visible(text)+"</code></td>")
 	})
 }
 
@@ -61,7 +61,7 @@ func TestMarkdownFoldsEachDiff(t *testing.T) {
 		r.Add(label, rendered(configMap("a", "1")), rendered(configMap("a", "2")))
 	}
 	got := page(t, r.Markdown())
-	harness.Expect(t, got, "<details><summary>Changed: <code>ConfigMap a</code> (2 overlays)</summary>\n<ul>\n<li><code>//a:one</code></li>",
+	expect(t, got, "<details><summary>Changed: <code>ConfigMap a</code> (2 overlays)</summary>\n<ul>\n<li><code>//a:one</code></li>",
 		`<pre><code class="language-diff">--- base`, "+  key: 2\n</code></pre>\n</details>", "!Cut", "!cut")
 	if !strings.HasPrefix(got, "<table>") {
 		t.Errorf("the page is:\n%s", got)
@@ -92,10 +92,6 @@ func TestMarkdownFitsInACommentAndSaysWhatItCut(t *testing.T) {
 		if len(markdown) >= githubLimit || strings.Count(got, "<details>") != strings.Count(got, "</details>") {
 			t.Errorf("%s: %d bytes, which end with:\n%s", name, len(markdown), got[len(got)-500:])
 		}
-		for _, part := range append(c.want, "Danger: removed", "the cause", "<td><code>//z:broken", "<p>This report was cut") {
-			if unwanted, isNegated := strings.CutPrefix(part, "!"); strings.Contains(got, unwanted) == isNegated {
-				t.Errorf("%s: %s does not hold", name, part)
-			}
-		}
+		expect(t, got, append(c.want, "Danger: removed", "the cause", "<td><code>//z:broken", "<p>This report was cut")...)
 	}
 }

@@ -4,9 +4,17 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-
-	"rules_krm/tests/harness"
 )
+
+// expect takes the parts that a text must have, and after "!" those that it must not.
+func expect(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if wanted, isNegated := strings.CutPrefix(part, "!"); strings.Contains(text, wanted) == isNegated {
+			t.Errorf("%q does not hold for:\n%.3000s", part, text)
+		}
+	}
+}
 
 func resource(apiVersion, kind, name, rest string) string {
 	return fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata:\n  name: %s\n%s", apiVersion, kind, name, rest)
@@ -56,7 +64,7 @@ Changed: ConfigMap a (//a:edited)
 	if got := r.Text(false); !strings.HasPrefix(got, want) || !r.Differs() {
 		t.Errorf("got:\n%s", got)
 	}
-	harness.Expect(t, r.Text(true), "\x1b[31m-  key: 1\x1b[0m\n\x1b[32m+  key: 2\x1b[0m\n")
+	expect(t, r.Text(true), "\x1b[31m-  key: 1\x1b[0m\n\x1b[32m+  key: 2\x1b[0m\n")
 }
 
 func TestNoDifferenceIsOneLine(t *testing.T) {
@@ -141,7 +149,7 @@ func TestNoSecretIsShown(t *testing.T) {
 	r.Add("//decrypted", rendered(secret("key-2222222222", "a"), configMap("b", "hidden-1")),
 		&Render{Sensitive: true, Manifest: rendered(secret("key-4444444444", "b"), configMap("b", "hidden-2")).Manifest})
 	for _, report := range []string{r.Text(false), r.Markdown()} {
-		harness.Expect(t, report, "!hidden-", "!2222222222", "!4444444444", "+  password: <secret, as working tree>", "Changed, in a sensitive build", "ConfigMap b", "Secret key-")
+		expect(t, report, "!hidden-", "!2222222222", "!4444444444", "+  password: <secret, as working tree>", "Changed, in a sensitive build", "ConfigMap b", "Secret key-")
 	}
 }
 
@@ -149,5 +157,5 @@ func TestUsersTextCannotSteerATerminal(t *testing.T) {
 	var r Report
 	r.Add("//a", nil, rendered(configMap(`"a\e[2J\nb"`, "x\u202ey")))
 	r.Add("//b", nil, &Render{Failure: "one\rtwo\x1b[1A"})
-	harness.Expect(t, r.Text(false), "!\x1b", "!\r", "!\u202e", `ConfigMap a\x1b[2J\nb`, `x\u202ey`, `one\rtwo`)
+	expect(t, r.Text(false), "!\x1b", "!\r", "!\u202e", `ConfigMap a\x1b[2J\nb`, `x\u202ey`, `one\rtwo`)
 }
