@@ -136,6 +136,8 @@ func TestAnotherCheckoutGivesTheSameArchive(t *testing.T) {
 	if downloads := a.downloads(); len(downloads) > 0 {
 		base = downloads[0][2]
 	}
+	// The order in which the platforms are named must leave no trace either.
+	slices.Reverse(a.platforms)
 	_, err = checkout.Output(checkout.Command(dir, []string{"TZ=Asia/Tokyo"}, "sh", "-c", script, "sh", strings.Join(a.platforms, ","), a.version, base))
 	harness.Must(t, err)
 	if harness.Read(t, dir, "out", filepath.Base(a.file)) != harness.Read(t, a.file) {

@@ -107,7 +107,7 @@ func addPrograms(contents archive, version, dir string) error {
 	if b.source, err = patched.Prepare(scratch); err != nil {
 		return err
 	}
-	for word := range strings.SplitSeq(*platforms, ",") {
+	for _, word := range slices.Sorted(strings.SplitSeq(*platforms, ",")) {
 		system, cpu, _ := strings.Cut(word, "_")
 		b.platforms = append(b.platforms, patched.Platform{OS: system, CPU: cpu})
 	}
