@@ -99,7 +99,8 @@ func drawCrowd(t *rapid.T) map[string]string {
 		tenants = append(tenants, "../"+name)
 	}
 	files["app/kustomization.yaml"] = "resources: [" + strings.Join(tenants, ", ") + "]\ncomponents: [../c1, ../c2]\n" + drawEntries(t) + choose(t,
-		"configMapGenerator: [{name: top, literals: [A=side]}]\n<< | namePrefix: all->>\n<< | vars: [{name: WHO, objref: {apiVersion: v1, kind: ConfigMap, name: top}}]>>\n")
+		"configMapGenerator: [{name: top, literals: [A=side]}]\n<< | namePrefix: all->>\n<< | vars: [{name: WHO, objref: {apiVersion: v1, kind: ConfigMap, name: top}}]>>\n"+
+			"<< |  |  |  | buildMetadata: [originAnnotations, transformerAnnotations]>>\n")
 	return files
 }
 
@@ -173,6 +174,37 @@ func TestImagesSeeWhatAPatchChangedAfterEarlierImages(t *testing.T) {
 	}
 	if built == 0 || built == len(values) {
 		t.Errorf("%d of the trees built; some should, and some should not", built)
+	}
+}
+
+// With buildMetadata, each step adds itself to an annotation of every resource, which later steps can read and change.
+func TestStepsSeeAndChangeTheHistoryOfEarlierOnes(t *testing.T) {
+	const history = "/metadata/annotations/alpha.config.kubernetes.io~1transformations"
+	patch := func(target, operations string) string {
+		return fmt.Sprintf("- {target: {%s}, patch: '[%s]'}\n", target, operations)
+	}
+	touch := func(target string) string { return patch(target, `{"op": "add", "path": "/spec", "value": 1}`) }
+	worker := harness.Tested().StartWorker(t)
+	for name, step := range map[string]string{
+		"read":           patch("name: b", `{"op": "copy", "from": "`+history+`", "path": "/seen"}`),
+		"removed":        patch("name: b", `{"op": "remove", "path": "`+history+`"}`),
+		"rewritten":      patch("name: b", `{"op": "replace", "path": "`+history+`", "value": "[{path: own, other: lost}]"}`),
+		"broken":         patch("name: b", `{"op": "replace", "path": "`+history+`", "value": "no list"}`),
+		"without origin": patch("name: b", `{"op": "remove", "path": "/metadata/annotations/config.kubernetes.io~1origin"}`),
+		"a number":       patch("name: b", `{"op": "add", "path": "/metadata/annotations/port", "value": 80}`),
+		"selected":       touch("annotationSelector: alpha.config.kubernetes.io/transformations"),
+		"deleted":        "- patch: '{apiVersion: v1, kind: Service, metadata: {name: b}, $patch: delete}'\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			files := map[string]string{"app/kustomization.yaml": "buildMetadata: [originAnnotations, transformerAnnotations]\nresources: [all.yaml]\npatches:\n" +
+				touch("annotationSelector: first") + touch("name: a") + step + touch("name: a") + touch("name: b") + touch("name: a")}
+			for _, name := range []string{"a", "b", "c", "d"} {
+				files["app/all.yaml"] += "---\n{apiVersion: v1, kind: Service, metadata: {name: " + name + "}}\n"
+			}
+			if built := sameAsStock(t, worker, t.TempDir(), files); built == (name == "broken") {
+				t.Errorf("whether it builds is %v", built)
+			}
+		})
 	}
 }
 

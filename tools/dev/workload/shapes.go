@@ -79,11 +79,12 @@ func with(files map[string]string, name, text string) map[string]string {
 }
 
 const (
-	mergePatch = "apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: d@\nspec:\n  replicas: 3\n"
-	jsonPatch  = `  patch: '[{"op": "replace", "path": "/spec/replicas", "value": 3}]'` + "\n"
-	envFrom    = "        envFrom:\n        - configMapRef:\n            name: "
-	fromImage  = "- source: {kind: ConfigMap, name: settings, fieldPath: data.image}\n  targets:\n"
-	toImage    = "  - select: {kind: Deployment, name: d@}\n    fieldPaths: [spec.template.spec.containers.0.image]\n"
+	mergePatch  = "apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: d@\nspec:\n  replicas: 3\n"
+	jsonPatch   = `  patch: '[{"op": "replace", "path": "/spec/replicas", "value": 3}]'` + "\n"
+	withOrigins = "buildMetadata: [originAnnotations]\n"
+	envFrom     = "        envFrom:\n        - configMapRef:\n            name: "
+	fromImage   = "- source: {kind: ConfigMap, name: settings, fieldPath: data.image}\n  targets:\n"
+	toImage     = "  - select: {kind: Deployment, name: d@}\n    fieldPaths: [spec.template.spec.containers.0.image]\n"
 )
 
 // fleet has n Deployments, and an entry of a field for each.
@@ -155,6 +156,8 @@ var Shapes = []Shape{
 	{Name: "patches-target", Files: fleet("patches:\n", "- path: p@.yaml\n  target: {kind: Deployment, name: d@}\n")},
 	{Name: "patches-smp", Files: fleet("patches:\n", "- path: p@.yaml\n")},
 	{Name: "patches-legacy", Files: fleet("patchesStrategicMerge:\n", "- p@.yaml\n")},
+	{Name: "origins-smp", Files: fleet(withOrigins+"patches:\n", "- path: p@.yaml\n")},
+	{Name: "origins-json", Files: fleet(withOrigins+"patches:\n", "- target: {kind: Deployment, name: d@}\n"+jsonPatch)},
 	{Name: "patch-all", Files: patchedOnce("{kind: Deployment}")},
 	{Name: "one-patch", Files: patchedOnce("{kind: Deployment, name: d0}")},
 	{Name: "replicas", Files: fleet("replicas:\n", "- {name: d@, count: 3}\n")},

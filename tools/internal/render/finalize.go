@@ -191,7 +191,7 @@ func (l *layer) finalizeMetadata(resources resmap.ResMap) error {
 		unwanted = append(unwanted, originAnnotation)
 	}
 	if !asked(types.TransformerAnnotations) {
-		unwanted = append(unwanted, transformationsAnnotation)
+		unwanted = append(unwanted, reslist.HistoryAnnotation)
 	}
 	for _, item := range resources.Resources() {
 		annotations := item.GetAnnotations()

@@ -11,10 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
-const (
-	originAnnotation          = "config.kubernetes.io/origin"
-	transformationsAnnotation = "alpha.config.kubernetes.io/transformations"
-)
+const originAnnotation = "config.kubernetes.io/origin"
 
 // originOf returns the origin of an entry. Kustomize's Origin.Append would put backslashes in it on Windows.
 func (l *layer) originOf(e entry) *resource.Origin {

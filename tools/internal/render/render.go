@@ -110,7 +110,7 @@ func Build(ctx context.Context, options Options) (Result, error) {
 			b.warn(diag.Site{File: root.file.Name}.Errorf("%s", explain.TrimWarning(message)))
 		}
 		if site := root.file.Field("buildMetadata"); site.Node != nil {
-			b.tracker.Fix(site, originAnnotation, transformationsAnnotation)
+			b.tracker.Fix(site, originAnnotation, reslist.HistoryAnnotation)
 		}
 		accumulated := b.newList()
 		if err := root.accumulate(accumulated); err != nil {

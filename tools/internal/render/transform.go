@@ -46,7 +46,7 @@ func (l *layer) transform(accumulated *reslist.List) error {
 			return err
 		}
 		if step.origin != nil {
-			if err := l.guard.Attempt(step.files.Site, func() error { return accumulated.Whole().AddTransformerAnnotation(step.origin) }); err != nil {
+			if err := l.guard.Attempt(step.files.Site, func() error { return accumulated.AddToHistory(step.origin) }); err != nil {
 				return err
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	bridge "sigs.k8s.io/kustomize/api/rules_krm_bridge"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"rules_krm/tools/internal/diag"
 )
@@ -33,6 +34,8 @@ type List struct {
 	lent    []*entry
 	indexes [aspects]*index
 	images  imageFields
+	// steps counts the calls of AddToHistory.
+	steps int
 }
 
 // An identity is equal for the resources that kustomize takes for the same.
@@ -49,6 +52,10 @@ type entry struct {
 	identity identity
 	// texts is made for the first index.
 	texts *[aspects][]string
+
+	history *history
+	// historyNode holds the history's text in the resource. It is nil once a step has had the resource.
+	historyNode *yaml.Node
 }
 
 // NewList returns an empty one.
@@ -100,6 +107,7 @@ func (l *List) refresh() {
 			l.hold(e, now)
 		}
 		l.reindex(e)
+		e.historyNode = nil
 	}
 	l.lent = l.lent[:0]
 }
