@@ -187,6 +187,8 @@ func TestStepsSeeAndChangeTheHistoryOfEarlierOnes(t *testing.T) {
 	worker := harness.Tested().StartWorker(t)
 	for name, step := range map[string]string{
 		"read":           patch("name: b", `{"op": "copy", "from": "`+history+`", "path": "/seen"}`),
+		"copied along":   patch("name: b", `{"op": "add", "path": "/a", "value": 1}, {"op": "copy", "from": "/metadata/annotations", "path": "/seen"}`),
+		"renamed":        patch("name: b", `{"op": "replace", "path": "/metadata/name", "value": "e"}`),
 		"removed":        patch("name: b", `{"op": "remove", "path": "`+history+`"}`),
 		"rewritten":      patch("name: b", `{"op": "replace", "path": "`+history+`", "value": "[{path: own, other: lost}]"}`),
 		"broken":         patch("name: b", `{"op": "replace", "path": "`+history+`", "value": "no list"}`),

@@ -75,6 +75,29 @@ func (l *List) rewriteHistory(e *entry, step *resource.Origin, begun map[string]
 	if err := e.item.SetAnnotations(annotations); err != nil {
 		return err
 	}
-	e.historyNode = yamltext.Field(yamltext.Field(yamltext.Field(e.item.YNode(), yaml.MetadataField), yaml.AnnotationsField), HistoryAnnotation)
+	e.historyNode = historyNodeOf(e.item)
 	return nil
+}
+
+func historyNodeOf(item *resource.Resource) *yaml.Node {
+	return yamltext.Field(yamltext.Field(yamltext.Field(item.YNode(), yaml.MetadataField), yaml.AnnotationsField), HistoryAnnotation)
+}
+
+// SetHistoryAside puts a short text in the place of the history of the resources that Find has just returned.
+// The function that it returns undoes that, where the text is still there.
+func (l *List) SetHistoryAside() (restore func()) {
+	const standIn = "the history that the runner has set aside"
+	texts := map[*resource.Resource]string{}
+	for _, e := range l.lent {
+		if e.historyNode != nil {
+			texts[e.item], e.historyNode.Value = e.historyNode.Value, standIn
+		}
+	}
+	return func() {
+		for item, text := range texts {
+			if node := historyNodeOf(item); node != nil && node.Value == standIn {
+				node.Value = text
+			}
+		}
+	}
 }

@@ -85,6 +85,8 @@ type Step struct {
 	// images gathers what the two passes of the image transformer do.
 	images               *Images
 	isObserved, hadClash bool
+	// restoreHistory is set while a JSON patch runs without the history, which it would print and parse.
+	restoreHistory func()
 }
 
 type target struct {
@@ -158,7 +160,17 @@ func (s *Step) Select(selector types.Selector) ([]*resource.Resource, error) {
 	}
 	s.aimAt(selected)
 	tell(s.observers, Selection{s.entry, selector, selected})
+	if len(s.entry.Documents) == 1 && onlyWrites(yamltext.Value(s.entry.Documents[0].Node)) {
+		s.restoreHistory = s.list.SetHistoryAside()
+	}
 	return selected, nil
+}
+
+// onlyWrites reports whether a document is a JSON patch that reads no value.
+func onlyWrites(patch *yaml.Node) bool {
+	return patch != nil && patch.Kind == yaml.SequenceNode && !slices.ContainsFunc(patch.Content, func(operation *yaml.Node) bool {
+		return !slices.Contains([]string{"add", "remove", "replace"}, yamltext.Text(operation, "op"))
+	})
 }
 
 // GetById implements resmap.ResMap. Each strategic-merge patch without a target calls it, once the one before is done.
@@ -204,6 +216,9 @@ func (s *Step) ApplyFilter(filter kio.Filter) error {
 
 // Finish reports the last patch. Call it once the transformer has succeeded.
 func (s *Step) Finish() {
+	if s.restoreHistory != nil {
+		s.restoreHistory()
+	}
 	for _, t := range s.targets {
 		switch {
 		case s.patch != nil:
