@@ -154,7 +154,7 @@ func (v *view) run(filter nameref.Filter, holder *resource.Resource, fields ...*
 	for _, i := range slices.Compact(chosen) {
 		candidates = append(candidates, v.resources[i])
 		// Each further referrer would copy the list of all before it.
-		annotations := yamltext.Field(yamltext.Field(v.resources[i].YNode(), yaml.MetadataField), yaml.AnnotationsField)
+		annotations := yamltext.Annotations(v.resources[i].YNode())
 		if referrers := yamltext.Field(annotations, bridge.ReferredToBy); referrers != nil && len(referrers.Value) > 200 {
 			referrers.Value = "more"
 		}

@@ -80,7 +80,7 @@ func (l *List) rewriteHistory(e *entry, step *resource.Origin, begun map[string]
 }
 
 func historyNodeOf(item *resource.Resource) *yaml.Node {
-	return yamltext.Field(yamltext.Field(yamltext.Field(item.YNode(), yaml.MetadataField), yaml.AnnotationsField), HistoryAnnotation)
+	return yamltext.Field(yamltext.Annotations(item.YNode()), HistoryAnnotation)
 }
 
 // SetHistoryAside puts a short text in the place of the history of the resources that Find has just returned.

@@ -30,7 +30,7 @@ func (s *Set) Mask(resource *yaml.Node) (masked bool) {
 				replace(value, Placeholder)
 			}
 		}
-		for _, value := range yamltext.Fields(yamltext.Field(yamltext.Field(node, yaml.MetadataField), yaml.AnnotationsField)) {
+		for _, value := range yamltext.Fields(yamltext.Annotations(node)) {
 			if copyOfData().MatchString(value.Value) {
 				replace(value, Placeholder)
 			}

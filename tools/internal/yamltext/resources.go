@@ -132,7 +132,7 @@ func checkResource(site diag.Site, node *yaml.Node) error {
 
 // CheckMetadata refuses annotations that kustomize would replace with nothing.
 func CheckMetadata(site diag.Site, node *yaml.Node) error {
-	annotations := Field(Field(node, yaml.MetadataField), yaml.AnnotationsField)
+	annotations := Annotations(node)
 	if annotations != nil && annotations.Kind == yaml.SequenceNode && len(annotations.Content) > 0 {
 		site.Line = annotations.Line
 		return site.Errorf("metadata.annotations is a list").WithCure(`Write each annotation as "key: value", with no dash.`)
@@ -143,4 +143,9 @@ func CheckMetadata(site diag.Site, node *yaml.Node) error {
 // IsSet reports whether a node is a scalar that is neither null nor empty.
 func IsSet(node *yaml.Node) bool {
 	return node != nil && node.Tag != yaml.NodeTagNull && node.Value != ""
+}
+
+// Annotations returns the annotations of a resource, or nil.
+func Annotations(resource *yaml.Node) *yaml.Node {
+	return Field(Field(resource, yaml.MetadataField), yaml.AnnotationsField)
 }
