@@ -10,7 +10,8 @@ GO_VERSION = "1.26.8"
 _SETTINGS = {
     "@io_bazel_rules_go//go/config:cover_format": "lcov",
     "@io_bazel_rules_go//go/config:export_stdlib": False,
-    "@io_bazel_rules_go//go/config:gc_goopts": [],
+    # Debug information takes an eighth of the time to compile, and stack traces do not need it.
+    "@io_bazel_rules_go//go/config:gc_goopts": ["-dwarf=false"],
     "@io_bazel_rules_go//go/config:gc_linkopts": [],
     "@io_bazel_rules_go//go/config:pure": True,
     "@io_bazel_rules_go//go/toolchain:sdk_name": "",

@@ -97,8 +97,10 @@ func (s *Source) applyPatches() error {
 
 // Go returns a go command in the source, with every setting that reaches a binary fixed.
 func (s *Source) Go(env []string, args ...string) *exec.Cmd {
+	// The programs are stripped, so debug information would only slow their compiling.
+	const flags = "-trimpath -gcflags=all=-dwarf=false -buildvcs=false"
 	fixed := []string{
-		"GOTOOLCHAIN=" + s.goVersion, "GOFLAGS=-trimpath -buildvcs=false", "GOWORK=off", "CGO_ENABLED=0",
+		"GOTOOLCHAIN=" + s.goVersion, "GOFLAGS=" + flags, "GOWORK=off", "CGO_ENABLED=0",
 		"GOAMD64=v1", "GOARM64=v8.0", "GOEXPERIMENT=", "GOFIPS140=off",
 	}
 	return checkout.Command(s.Dir, append(fixed, env...), "go", args...)
