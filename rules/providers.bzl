@@ -18,6 +18,7 @@ KustomizeInfo = provider(
         "secrets": "depset of File: the `secrets` of the sensitive builds whose output is among its inputs.",
         "sensitive": "bool: whether what is built from it holds secrets.",
         "tools": "depset of FilesToRunProvider: the runfiles of every program.",
+        "unstamped": "depset of struct: the `unstamped` of the builds whose output is among its inputs.",
     },
 )
 
@@ -28,8 +29,10 @@ KustomizeBuildInfo = provider(
         "pinned": "bool: whether the target has `images` or `annotations`, which its sources alone do not give.",
         "program_secrets": "File or None: for a build with programs that is not sensitive, a line for each Secret that one of them made.",
         "redacted": "File or None: for a sensitive build, the manifest without its secrets, as its golden has it.",
+        "releases": "File or None: for a build with programs, the Helm release of each resource, in a format that only a deploy reads.",
         "secrets": "depset of File: for a sensitive build, the values that `redacted` leaves out, in a format that only the runner reads.",
         "sensitive": "bool: whether the manifest holds secrets. Give an action that reads it `no-cache` and `no-remote`.",
+        "unstamped": "depset of struct: the `annotations` that may hold a placeholder and were not stamped, also of its inputs. Each has `label`, `name` and `value`.",
     },
 )
 

@@ -7,14 +7,26 @@ _CallInfo = provider(
     fields = {"args": "list of strings: its arguments.", "env": "dict of strings: its variables."},
 )
 
+def _targets_in(attributes, name):
+    value = getattr(attributes, name, None)
+    return [item for item in value if type(item) == "Target"] if type(value) == "list" else []
+
 def _reads_call_impl(target, ctx):
     attributes = ctx.rule.attr
-    data = [item for item in getattr(attributes, "data", []) if type(item) == "Target"]
+    named = {
+        item.label: item
+        for name in ["data", "deps", "srcs", "tools"]
+        for item in _targets_in(attributes, name)
+    }
+    variables = {}
+    for toolchain in _targets_in(attributes, "toolchains"):
+        if platform_common.TemplateVariableInfo in toolchain:
+            variables.update(toolchain[platform_common.TemplateVariableInfo].variables)
 
     def expand(text):
         # As for "bazel run", a location is a path in the runfiles.
-        located = ctx.expand_location(text.replace("$(location", "$(rootpath"), data)
-        return ctx.expand_make_variables("args", located, {})
+        located = ctx.expand_location(text.replace("$(location", "$(rootpath"), named.values())
+        return ctx.expand_make_variables("args", located, variables)
 
     # A Starlark rule's own env reaches a program through RunEnvironmentInfo, in whatever way that rule expands it.
     env = getattr(attributes, "env", {}) if RunEnvironmentInfo not in target else {}
@@ -24,6 +36,13 @@ def _reads_call_impl(target, ctx):
     )]
 
 reads_call = aspect(doc = "Reads the `args` and `env` of a program.", implementation = _reads_call_impl)
+
+def _needs(ctx, program):
+    """Returns runfiles that have Bazel lay out a program's own. They leave out its links, which could clash with another program's."""
+    own = program.default_runfiles or ctx.runfiles()
+    linked = [link.target_file for link in own.symlinks.to_list() + own.root_symlinks.to_list()]
+    manifest = program.files_to_run.runfiles_manifest
+    return ctx.runfiles([program.files_to_run.executable] + linked + ([manifest] if manifest else []), transitive_files = own.files)
 
 def before_steps(ctx):
     """Reads a rule's `before`, which has the aspect `reads_call`.
@@ -39,11 +58,14 @@ def before_steps(ctx):
         executable = target[DefaultInfo].files_to_run.executable
         if not executable or _CallInfo not in target:
             fail("before: {} is not a target that bazel run could start.".format(display_label(target.label)))
+        environment = target[RunEnvironmentInfo] if RunEnvironmentInfo in target else None
         steps.append({
             "args": target[_CallInfo].args,
-            "env": target[RunEnvironmentInfo].environment if RunEnvironmentInfo in target else target[_CallInfo].env,
+            "env": environment.environment if environment else target[_CallInfo].env,
+            "exec_path": executable.path,
+            "inherited": environment.inherited_environment if environment else [],
             "label": display_label(target.label),
             "path": runfiles_path(ctx, executable),
         })
-        runfiles.extend([ctx.runfiles([executable]), target[DefaultInfo].default_runfiles])
+        runfiles.append(_needs(ctx, target[DefaultInfo]))
     return struct(steps = steps, runfiles = ctx.runfiles().merge_all(runfiles))

@@ -4,12 +4,12 @@ load("@bazel_shell//:path.bzl", "SHELL_PATH")
 load("//rules:providers.bzl", "KustomizeBuildInfo", "KustomizeInfo")
 load(":context.bzl", "BuildContextInfo", "EXEC_CONTEXT_ATTRS")
 load(":findings.bzl", "STRICT_ATTRS", "is_strict")
-load(":inputs.bzl", "INPUT_ATTRS", "collect_inputs")
+load(":inputs.bzl", "INPUT_ASPECTS", "INPUT_ATTRS", "collect_inputs")
 load(":names.bzl", "display_label", "helper_attributes", "logical_path")
 load(":print.bzl", "kustomize_print")
 load(":request.bzl", "add_inputs", "new_request")
-load(":sensitive.bzl", "KEEP_LOCAL", "finds_secrets")
-load(":stamp.bzl", "STAMP_ATTRS", "stamped_annotations")
+load(":sensitive.bzl", "KEEP_LOCAL")
+load(":stamp.bzl", "STAMP_ATTRS", "stamped_annotations", "unstamped_annotations")
 load(":toolchain.bzl", "TOOLCHAIN_TYPE")
 
 _DOC = """Renders a kustomization to `NAME.yaml`.
@@ -61,6 +61,8 @@ def _declare_outputs(ctx, info):
         suffixes |= {"redacted": ".krm-redacted", "secrets-output": ".krm-secrets"}
     elif info.tools:
         suffixes["program-secrets"] = ".krm-program-secrets"
+    if info.tools:
+        suffixes["releases"] = ".krm-releases"
     return {name: ctx.actions.declare_file(ctx.label.name + suffix) for name, suffix in suffixes.items()}
 
 def _run_runner(ctx, info, stamp, outputs, **description):
@@ -98,8 +100,10 @@ def _render(ctx, info, stamp):
         pinned = bool(ctx.attr.images or ctx.attr.annotations),
         program_secrets = outputs.get("program-secrets"),
         redacted = outputs.get("redacted"),
+        releases = outputs.get("releases"),
         secrets = depset([outputs["secrets-output"]] if info.sensitive else []),
         sensitive = info.sensitive,
+        unstamped = depset(unstamped_annotations(ctx), transitive = [info.unstamped]),
     )
 
 def _split(ctx, build):
@@ -172,7 +176,7 @@ _kustomize_build = rule(
         "kustomization": attr.label(
             doc = "The kustomization file. The default is the one among the inputs that lies in this package's directory.",
             allow_single_file = True,
-            aspects = [finds_secrets],
+            aspects = INPUT_ASPECTS,
         ),
     },
     provides = [KustomizeInfo, KustomizeBuildInfo],

@@ -3,6 +3,7 @@
 load("//rules:providers.bzl", "KustomizeBuildInfo")
 load(":before.bzl", "before_steps", "reads_call")
 load(":names.bzl", "display_label")
+load(":stamp.bzl", "unstamped_in")
 load(":toolchain.bzl", "TOOLCHAIN_TYPE")
 load(":verb.bzl", "TaskInfo", "declare_verbs")
 
@@ -29,9 +30,10 @@ def _kustomize_bundle_impl(ctx):
     directory = ctx.actions.declare_directory(ctx.label.name)
     listed = ctx.actions.args().use_param_file("@%s", use_always = True).set_param_file_format("multiline")
     listed.add_all(parts, map_each = _part_line)
+    call = ["bundle", display_label(ctx.label), directory, "--hooks=" + ctx.attr.hooks]
     ctx.actions.run(
         executable = ctx.toolchains[TOOLCHAIN_TYPE].runner,
-        arguments = [ctx.actions.args().add_all(["bundle", display_label(ctx.label), directory], expand_directories = False), listed],
+        arguments = [ctx.actions.args().add_all(call, expand_directories = False), listed],
         inputs = [manifest for _, manifest in parts],
         outputs = [directory],
         execution_requirements = {"supports-path-mapping": "1"},
@@ -39,9 +41,10 @@ def _kustomize_bundle_impl(ctx):
         progress_message = "Bundling %{label}",
         toolchain = TOOLCHAIN_TYPE,
     )
+    settings = {"bundle": display_label(ctx.label), "unstamped": unstamped_in(ctx.attr.builds.values()).to_list()}
     return [
         DefaultInfo(files = depset([directory]), runfiles = ctx.runfiles([directory])),
-        TaskInfo(before = before_steps(ctx), files = {"bundle": [directory]}, settings = {"bundle": display_label(ctx.label)}),
+        TaskInfo(before = before_steps(ctx), files = {"bundle": [directory]}, settings = settings),
     ]
 
 _kustomize_bundle = rule(
@@ -53,6 +56,11 @@ _kustomize_bundle = rule(
             mandatory = True,
             allow_empty = False,
             providers = [KustomizeBuildInfo],
+        ),
+        "hooks": attr.string(
+            doc = """What to do with Helm's delete, rollback and test hooks, which Flux would apply as ordinary objects.
+            `"drop"` leaves them out, and `"keep"` publishes them. Without it, such a hook is an error.""",
+            values = ["", "drop", "keep"],
         ),
         "before": attr.label_list(doc = "Programs that `.write` and `.push` run first, in order, such as the push of an image.", aspects = [reads_call]),
     },

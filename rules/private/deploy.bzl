@@ -2,7 +2,9 @@
 
 load("//rules:providers.bzl", "KustomizeBuildInfo")
 load(":before.bzl", "before_steps", "reads_call")
+load(":names.bzl", "display_label")
 load(":sensitive.bzl", "sensitivity")
+load(":stamp.bzl", "unstamped_in")
 load(":verb.bzl", "TaskInfo", "declare_verbs")
 
 _DOC = """[Applies a build to one cluster](deploy.md) with server-side apply, and prunes what the build no longer has.
@@ -25,10 +27,21 @@ def _kustomize_deploy_impl(ctx):
     if ctx.attr.inventory and (len(parts) != 2 or "" in parts):
         fail("inventory: {} must be NAMESPACE/NAME.".format(repr(ctx.attr.inventory)))
     secrecy = sensitivity([ctx.attr.build])
+    build = ctx.attr.build[KustomizeBuildInfo]
+
+    # A user's own rule may make the provider without this field.
+    releases = getattr(build, "releases", None)
     return [TaskInfo(
         before = before_steps(ctx),
-        files = {"manifest": [ctx.attr.build[KustomizeBuildInfo].manifest], "secrets": secrecy.secrets.to_list()},
-        settings = {"context": ctx.attr.context, "inventory": ctx.attr.inventory, "sensitive": secrecy.sensitive},
+        files = {"manifest": [build.manifest], "releases": [releases] if releases else [], "secrets": secrecy.secrets.to_list()},
+        settings = {
+            "context": ctx.attr.context,
+            "deploy": display_label(ctx.label),
+            "inventory": ctx.attr.inventory,
+            "namespace": ctx.attr.namespace,
+            "sensitive": secrecy.sensitive,
+            "unstamped": unstamped_in([ctx.attr.build]).to_list(),
+        },
     )]
 
 _kustomize_deploy = rule(
@@ -38,7 +51,10 @@ _kustomize_deploy = rule(
         "build": attr.label(doc = "The build or the overlay.", mandatory = True, providers = [KustomizeBuildInfo]),
         "context": attr.string(doc = "The context of your kubeconfig. No other is ever used.", mandatory = True),
         "inventory": attr.string(
-            doc = "`NAMESPACE/NAME` of a ConfigMap that lists what was applied. It turns pruning on. Give each deploy to a cluster its own.",
+            doc = "`NAMESPACE/NAME` of a ConfigMap that lists what was applied. It turns pruning on, and admits one deploy and one run at a time.",
+        ),
+        "namespace": attr.string(
+            doc = "The namespace of the resources that name none. Without it, such a resource is an error. The kubeconfig's default is never used.",
         ),
         "before": attr.label_list(doc = "Programs that `.apply` runs first, in order, such as the push of an image.", aspects = [reads_call]),
     },

@@ -4,18 +4,22 @@ load("//rules:providers.bzl", "KustomizeBuildInfo", "KustomizeInfo", "KustomizeP
 load(":findings.bzl", "own_allowances")
 load(":names.bzl", "display_label")
 load(":sensitive.bzl", "finds_secrets", "sensitivity")
+load(":stamp.bzl", "finds_unstamped", "unstamped_in")
+
+# These follow what is known of a build's output through other rules.
+INPUT_ASPECTS = [finds_secrets, finds_unstamped]
 
 INPUT_ATTRS = {
     "srcs": attr.label_list(
         doc = """The kustomization file and the files that it reads. Each lies at its path in its repository,
         whether it is a source, a generated file or a directory. A `kustomize_build` here gives its output.""",
         allow_files = True,
-        aspects = [finds_secrets],
+        aspects = INPUT_ASPECTS,
     ),
     "data": attr.label_list(
         doc = "Files that only programs read. They lie in the tree as `srcs` do, and gazelle never edits this list.",
         allow_files = True,
-        aspects = [finds_secrets],
+        aspects = INPUT_ASPECTS,
     ),
     "allow": attr.string_list(doc = "The [findings](findings.md) to silence in this target's own files, also for every overlay above it."),
     "deps": attr.label_list(
@@ -26,7 +30,7 @@ INPUT_ATTRS = {
         doc = """Files from elsewhere, by a path relative to this package. A single file or directory lands at that path.
         Any other target's files land below it, relative to that target's package, and a library brings its plugins.""",
         allow_files = True,
-        aspects = [finds_secrets],
+        aspects = INPUT_ASPECTS,
     ),
     "plugins": attr.label_list(
         doc = "The `krm_function`, `kustomize_plugin` and `kustomize_helm` targets that may run. They travel through `deps`.",
@@ -35,7 +39,7 @@ INPUT_ATTRS = {
     "remotes": attr.label_list(
         doc = "The targets of `@krm`, and the `kustomize_remote` targets, that stand for URLs and charts. They travel through `deps`.",
         providers = [KustomizeRemoteInfo],
-        aspects = [finds_secrets],
+        aspects = INPUT_ASPECTS,
     ),
 }
 
@@ -96,6 +100,7 @@ def collect_inputs(ctx, root = "", sources = [], bases = [], overlays = [], sens
         remotes = depset(remotes, transitive = [library.remotes for library in libraries]),
         root = root,
         tools = depset([plugin.carrier for plugin in plugins], transitive = [library.tools for library in libraries]),
+        unstamped = unstamped_in(sources + bases + ctx.attr.deps + ctx.attr.mounts.values() + ctx.attr.remotes),
     )
 
 def files_only(files):
@@ -119,5 +124,6 @@ def files_only(files):
             secrets = none,
             sensitive = False,
             tools = none,
+            unstamped = none,
         ),
     ]

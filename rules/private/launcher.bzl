@@ -45,6 +45,7 @@ def launch(ctx, runner, verb, items, files = {}, settings = None, before = None)
     task = ctx.actions.declare_file(ctx.label.name + ".krm.json")
     ctx.actions.write(task, json.encode({
         "before": before.steps if before else [],
+        "exec_path": task.path,
         "files": {role: [{"name": file.short_path, "path": runfiles_path(ctx, file)} for file in listed] for role, listed in files.items()},
         "items": [
             {"label": item.label, "name": item.name} | {role: runfiles_path(ctx, file) for role, file in item.files.items() if file}

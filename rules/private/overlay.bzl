@@ -2,10 +2,9 @@
 
 load("//rules:providers.bzl", "KustomizeBuildInfo", "KustomizeInfo")
 load(":build.bzl", "BUILD_ATTRS", "build_providers")
-load(":inputs.bzl", "collect_inputs")
+load(":inputs.bzl", "INPUT_ASPECTS", "collect_inputs")
 load(":names.bzl", "display_label", "helper_attributes")
 load(":print.bzl", "kustomize_print")
-load(":sensitive.bzl", "finds_secrets")
 load(":toolchain.bzl", "TOOLCHAIN_TYPE")
 
 _DOC = """A `kustomize_build` whose [kustomization is written for it](fleet.md), so that it needs no directory. Many can share a package.
@@ -59,10 +58,10 @@ _kustomize_overlay = rule(
         "resources": attr.label_list(
             doc = "Files, libraries, builds and other overlays, in order. A target that has a kustomization counts as that base, and any other as its files.",
             allow_files = True,
-            aspects = [finds_secrets],
+            aspects = INPUT_ASPECTS,
         ),
-        "components": attr.label_list(doc = "The libraries that hold Components, in order.", allow_files = True, aspects = [finds_secrets]),
-        "patches": attr.label_list(doc = "Files of strategic-merge patches, in order.", allow_files = True, aspects = [finds_secrets]),
+        "components": attr.label_list(doc = "The libraries that hold Components, in order.", allow_files = True, aspects = INPUT_ASPECTS),
+        "patches": attr.label_list(doc = "Files of strategic-merge patches, in order.", allow_files = True, aspects = INPUT_ASPECTS),
         "fields": attr.string(
             doc = """A dict of any other fields of a kustomization. Its `resources`, `components` and `patches` follow those of the attributes.
             A path in it is relative to the package, and its file goes in `srcs`. It cannot hold a `select`.""",

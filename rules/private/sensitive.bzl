@@ -11,7 +11,7 @@ _SensitiveInfo = provider(
 )
 
 # The attributes through which filegroups, genrules and copying rules take files.
-_FILE_ATTRS = ["data", "src", "srcs"]
+FILE_ATTRS = ["data", "src", "srcs"]
 
 def sensitivity(targets):
     """Tells whether targets hold secrets.
@@ -33,17 +33,28 @@ def sensitivity(targets):
             found.append(target[_SensitiveInfo].secrets)
     return struct(sensitive = bool(found), secrets = depset(transitive = found))
 
-def _finds_secrets_impl(_target, ctx):
+def file_targets(visited):
+    """Lists the targets whose files a rule takes.
+
+    Args:
+      visited: the `ctx.rule` of an aspect.
+
+    Returns:
+      The targets in its FILE_ATTRS.
+    """
     targets = []
-    for name in _FILE_ATTRS:
-        value = getattr(ctx.rule.attr, name, None)
+    for name in FILE_ATTRS:
+        value = getattr(visited.attr, name, None)
         targets.extend([item for item in (value if type(value) == "list" else [value]) if type(item) == "Target"])
-    found = sensitivity(targets)
+    return targets
+
+def _finds_secrets_impl(_target, ctx):
+    found = sensitivity(file_targets(ctx.rule))
     return [_SensitiveInfo(secrets = found.secrets)] if found.sensitive else []
 
 finds_secrets = aspect(
     doc = "Sees a sensitive build behind other rules, which pass on none of our providers.",
     implementation = _finds_secrets_impl,
-    attr_aspects = _FILE_ATTRS,
+    attr_aspects = FILE_ATTRS,
     apply_to_generating_rules = True,
 )

@@ -24,6 +24,9 @@ func TestShipTheExampleFleetFromARelease(t *testing.T) {
 	maps.Copy(files, archive(t, "testdata/ship.txtar"))
 	w := enterNew(t, files)
 	w.edit("fleet/BUILD.bazel", "REPLICAS = {", "package(default_visibility = ['//visibility:public'])\nREPLICAS = {")
+	helm, err := exec.LookPath("helm")
+	harness.Must(t, err)
+	harness.Must(t, os.Symlink(helm, filepath.Join(w.Dir, "charts/helm")))
 	server, flags := servedFrom(t, filepath.Dir(harness.Archive(t)))
 	w.flags = flags
 	w.must("build", "//...")
@@ -62,6 +65,11 @@ func pushTheFleet(w workspace) {
 	if len(want) != 12 || !maps.Equal(snapshot(t, byFlux), want) || !maps.Equal(snapshot(t, byCrane), want) {
 		t.Errorf("the bundle is %q, flux pulled %q, and crane %q", want, snapshot(t, byFlux), snapshot(t, byCrane))
 	}
+
+	harness.Expect(t, w.mustFail("run", "//half:with_placeholder.push", "--", place+":half"), "example.com/user", "--stamp")
+	harness.Expect(t, w.mustFail("run", "//half:with_nothing.push", "--", place+":half"), `"prod" is empty`, "-allow-empty")
+	harness.Expect(t, command(t, "", "crane", "ls", "--insecure", place), "v1", "!half")
+	w.must("run", "//half:with_nothing.push", "--", place+":half", "-allow-empty")
 
 	// The second push has files with other times, and its login comes from a helper.
 	w.must("clean")
@@ -103,4 +111,12 @@ func deployTheFleet(w workspace) {
 	}
 	t.Setenv("FAIL", "")
 	harness.Expect(t, w.must("run", "//steps:noted.apply").String(), "first: two words: data data\n", "second: again: data data\n", "created ConfigMap default/note")
+	harness.Expect(t, w.mustFail("run", "//half:deploy.apply"), "example.com/user of //half:unstamped", "--stamp")
+
+	// These resources have no labels, so only the render can tell that the second chart is new.
+	harness.Expect(t, w.must("run", "//charts:deploy.apply").Output, "p-first-pre-install", "!upgrade", "!delete")
+	w.edit("charts/kustomization.yaml", "first}", "first}\n- {name: hooked, releaseName: second}")
+	harness.Expect(t, w.must("run", "//charts:deploy.apply").Output, "first-pre-upgrade", "second-pre-install", "!first-pre-install", "!second-pre-upgrade")
+	w.edit("charts/BUILD.bazel", `name = "deploy"`, `name = "copy"`)
+	harness.Expect(t, w.mustFail("run", "//charts:copy.apply"), "belongs to the deploy //charts:deploy")
 }

@@ -125,3 +125,19 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	harness.Write(t, a.path("src"), map[string]string{"app/site.env": "ZONE=1\nCITY=Z\xfcrich\n"})
 	harness.Expect(t, a.run().String(), "exit 1", "app/site.env:2", "Save it as UTF-8")
 }
+
+func TestControlCharactersReachNoTerminal(t *testing.T) {
+	const role = "apiVersion: v1\nkind: Role\nmetadata:\n  name: \"a\\e[2J\\nb\"\n"
+	shown := []string{`a\x1b[2J`, "!\x1b"}
+	dir := t.TempDir()
+	harness.Write(t, dir, map[string]string{
+		"twice/kustomization.yaml": "resources: [a.yaml, b.yaml]\n", "twice/a.yaml": role, "twice/b.yaml": role,
+		"lost/kustomization.yaml": "resources: [\"a\\e[2J.yaml\"]\n",
+	})
+	harness.Expect(t, krm(t, dir, "build", "twice"), append(shown, `2J\nb`)...)
+	harness.Expect(t, krm(t, dir, "build", "lost"), shown...)
+
+	item := map[string]string{"label": "//shop:app", "name": "golden.yaml", "built": "_main/app.yaml", "golden": "_main/golden.yaml"}
+	test := harness.Tested().AsTarget(t, "test", map[string]any{"items": []any{item}}, map[string]string{"app.yaml": role, "golden.yaml": ""})
+	harness.Expect(t, harness.Run(t, test.Command(dir, nil)).String(), append(shown, "exit 1", `Role a\x1b[2J\nb`)...)
+}

@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"rules_krm/tools/internal/secrets"
+	"rules_krm/tools/internal/visible"
 )
 
 // The exit statuses are those of diff(1).
@@ -45,5 +46,5 @@ func main() {
 }
 
 func say(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, secrets.HideCredentials(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(visible.Stderr, secrets.HideCredentials(fmt.Sprintf(format, args...)))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/bazelbuild/bazel-gazelle/rule"
 
 	"rules_krm/tools/internal/secrets"
+	"rules_krm/tools/internal/visible"
 )
 
 const languageName = "kustomize"
@@ -134,5 +135,5 @@ func (r *repository) warnOnce(format string, args ...any) {
 }
 
 func warnf(format string, args ...any) {
-	log.Print("warning: ", secrets.HideCredentials(fmt.Sprintf(format, args...)))
+	log.Print("warning: ", visible.Text(secrets.HideCredentials(fmt.Sprintf(format, args...))))
 }

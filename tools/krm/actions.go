@@ -13,6 +13,7 @@ import (
 	"rules_krm/tools/internal/request"
 	"rules_krm/tools/internal/split"
 	"rules_krm/tools/internal/stamp"
+	"rules_krm/tools/internal/visible"
 	"rules_krm/tools/internal/worker"
 )
 
@@ -34,7 +35,7 @@ func renderAction(args []string) error {
 	if err != nil {
 		return err
 	}
-	return interruptibly(func(ctx context.Context) error { return action.Render(ctx, arguments, os.Stderr) })
+	return interruptibly(func(ctx context.Context) error { return action.Render(ctx, arguments, visible.Stderr) })
 }
 
 func packAction(args []string) error {

@@ -13,6 +13,7 @@ import (
 	"rules_krm/tools/internal/render"
 	"rules_krm/tools/internal/source"
 	"rules_krm/tools/internal/tree"
+	"rules_krm/tools/internal/visible"
 )
 
 // build is the verbs for people, build and blame. It writes nothing but its output, so a signal may end it at once.
@@ -65,7 +66,7 @@ func build(verb string, args []string) error {
 		Blame:    verb == "blame",
 	})
 	for _, message := range result.Messages {
-		fmt.Fprintln(os.Stderr, message)
+		fmt.Fprintln(visible.Stderr, message)
 	}
 	if err != nil {
 		return err

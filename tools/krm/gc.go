@@ -9,6 +9,7 @@ import (
 
 	"rules_krm/tools/internal/secrets"
 	"rules_krm/tools/internal/size"
+	"rules_krm/tools/internal/visible"
 )
 
 const (
@@ -44,7 +45,7 @@ func afterCollection(*sentinel) {
 		if site := size.Working.Load(); site != nil {
 			failure.Site = *site
 		}
-		fmt.Fprintln(os.Stderr, secrets.HideCredentials(failure.Error()))
+		fmt.Fprintln(visible.Stderr, secrets.HideCredentials(failure.Error()))
 		os.Exit(1)
 	}
 	goal := max(firstCollection, min(2*live, max(lastDoubling, live+leastRoom)))

@@ -12,6 +12,7 @@ import (
 	"rules_krm/tools/internal/launcher"
 	"rules_krm/tools/internal/program"
 	"rules_krm/tools/internal/render"
+	"rules_krm/tools/internal/visible"
 )
 
 const usage = `Usage: krm build|blame [--root DIR] [--load-restrictor=LoadRestrictionsNone] [--strict | --no-findings] KUSTOMIZATION_DIR
@@ -39,10 +40,10 @@ func main() {
 	case errors.As(err, new(helpRequest)):
 		fmt.Println(err)
 	case errors.As(err, new(usageError)):
-		fmt.Fprintln(os.Stderr, err)
+		fmt.Fprintln(visible.Stderr, err)
 		os.Exit(2)
 	default:
-		fmt.Fprintln(os.Stderr, err)
+		fmt.Fprintln(visible.Stderr, err)
 		os.Exit(1)
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"rules_krm/tools/internal/golden"
 	"rules_krm/tools/internal/launcher"
+	"rules_krm/tools/internal/visible"
 )
 
 // runTarget does the task of a test or run target.
@@ -50,7 +51,7 @@ func updateTarget(task *launcher.Task, args []string) error {
 	}
 	return eachItem(task, func(test golden.Test) error {
 		return interruptibly(func(ctx context.Context) error {
-			return errors.Join(test.Update(workspace, os.Stdout, os.Stderr), ctx.Err())
+			return errors.Join(test.Update(workspace, visible.Stdout, visible.Stderr), ctx.Err())
 		})
 	})
 }

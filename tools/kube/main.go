@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 
 	"rules_krm/tools/internal/launcher"
+	"rules_krm/tools/internal/visible"
 )
 
 const usage = `Usage: kube validate -kube-version=VERSION [-crds FILE]... [-missing-crds=warn|error] [-skip KIND/NAME]... [-junit FILE] FILE...
@@ -33,7 +34,7 @@ func main() {
 	case errors.Is(err, errReported):
 		os.Exit(1)
 	default:
-		fmt.Fprintln(os.Stderr, err)
+		fmt.Fprintln(visible.Stderr, err)
 		os.Exit(2)
 	}
 }

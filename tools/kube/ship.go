@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -18,23 +19,47 @@ import (
 	"rules_krm/tools/internal/diag"
 	"rules_krm/tools/internal/launcher"
 	"rules_krm/tools/internal/oci"
+	"rules_krm/tools/internal/repository"
+	"rules_krm/tools/internal/visible"
 	"rules_krm/tools/kube/internal/deploy"
 )
 
-const pruningFlags = `
+const (
+	applyFlags = `
+  -adopt            Takes the objects that others manage, and an inventory that another deploy has.
+  -allow-empty      Prunes everything if the build is empty.
   -force-conflicts  Takes over the fields that another manager has set.
-  -prune-data       Also prunes Namespaces, CRDs, volumes and their claims, with all that they hold.
-  -allow-empty      Prunes everything if the build is empty.`
+  -no-hooks         Runs none of Helm's hooks.
+  -prune-data       Also deletes what takes data with it, such as a Namespace, a CRD or a claim.
+  -recreate         Deletes and creates an object whose change the server refuses.`
+	timeoutFlag = `
+  -timeout          How long each wait may take. The default is 5m.`
+)
 
 // targetUsages has what follows the label in the usage of each verb of a run target.
 var targetUsages = map[string]string{
-	"push": "REGISTRY/REPOSITORY:TAG\n\nUploads the bundle as an OCI artifact with Docker's credentials, and prints its digest.",
-	"apply": "[FLAG...]\n\nApplies the build, and prunes what it no longer has.\n" + pruningFlags + `
-  -wait             Waits until all objects are ready, and prunes only then.
-  -timeout          How long to wait. The default is 5m.
-  -dry-run          Has the server try it all, and changes nothing.`,
-	"diff":   "[FLAG...]\n\nShows what an apply with the same flags would do. It exits with 1 if that is anything, and with 2 on a failure.\n" + pruningFlags,
-	"delete": "[-yes]\n\nLists all that the deploy owns, asks unless -yes is given, and deletes it.",
+	"push": `[-allow-empty] REGISTRY/REPOSITORY:TAG
+
+Uploads the bundle as an OCI artifact with Docker's credentials, and prints its digest.
+
+  -allow-empty  Lets the build of a key be empty.`,
+	"apply": `[FLAG...]
+
+Applies the build, and prunes what it no longer has.
+` + applyFlags + `
+  -dry-run          Has the server try it all, and changes nothing.
+  -wait             Waits until all objects are ready, and prunes only then.` + timeoutFlag,
+	"diff": `[FLAG...]
+
+Shows what an apply with the same flags would do. It exits with 1 if that is anything, and with 2 on a failure.
+` + applyFlags,
+	"delete": `[FLAG...]
+
+Lists all that the deploy owns, asks, and deletes it.
+
+  -yes              Does not ask.
+  -adopt            Takes an inventory that another deploy has.
+  -no-hooks         Runs none of Helm's hooks.` + timeoutFlag,
 }
 
 // A shipment is one run of the target of a bundle or a deploy.
@@ -46,7 +71,7 @@ type shipment struct {
 }
 
 func shipTarget(task *launcher.Task, args []string) error {
-	s := &shipment{Task: task, deploy: deploy.Deploy{Out: os.Stdout, Messages: os.Stderr}}
+	s := &shipment{Task: task, deploy: deploy.Deploy{Out: visible.Stdout, Messages: visible.Stderr}}
 	usage := fmt.Sprintf("Usage: bazel run %s -- %s", task.Label, targetUsages[task.Verb])
 	if err := s.parse(args); errors.Is(err, flag.ErrHelp) {
 		fmt.Println(usage)
@@ -66,38 +91,53 @@ func shipTarget(task *launcher.Task, args []string) error {
 	if task.Verb == "diff" {
 		return fmt.Errorf("%s: %w", task.Label, err)
 	}
-	fmt.Fprintf(os.Stderr, "%s: %v\n", task.Label, err)
+	_, _ = fmt.Fprintf(visible.Stderr, "%s: %v\n", task.Label, err)
 	return errReported
 }
 
 func (s *shipment) parse(args []string) error {
-	flags, options := flag.NewFlagSet("", flag.ContinueOnError), &s.deploy.Options
+	options := &s.deploy.Options
+	flags := flag.NewFlagSet("", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
-	switch s.Verb {
-	case "delete":
-		flags.BoolVar(&s.isAgreed, "yes", false, "")
-	case "apply":
-		flags.BoolVar(&options.DryRun, "dry-run", false, "")
-		flags.BoolVar(&options.Wait, "wait", false, "")
-		flags.DurationVar(&options.Timeout, "timeout", 5*time.Minute, "")
-		fallthrough
-	case "diff":
-		flags.BoolVar(&options.ForceConflicts, "force-conflicts", false, "")
-		flags.BoolVar(&options.PruneData, "prune-data", false, "")
-		flags.BoolVar(&options.AllowEmpty, "allow-empty", false, "")
+	for _, f := range []struct {
+		name  string
+		value *bool
+		verbs []string
+	}{
+		{"adopt", &options.Adopt, []string{"apply", "diff", "delete"}},
+		{"allow-empty", &options.AllowEmpty, []string{"apply", "diff", "push"}},
+		{"dry-run", &options.DryRun, []string{"apply"}},
+		{"force-conflicts", &options.ForceConflicts, []string{"apply", "diff"}},
+		{"no-hooks", &options.NoHooks, []string{"apply", "diff", "delete"}},
+		{"prune-data", &options.PruneData, []string{"apply", "diff"}},
+		{"recreate", &options.Recreate, []string{"apply", "diff"}},
+		{"wait", &options.Wait, []string{"apply"}},
+		{"yes", &s.isAgreed, []string{"delete"}},
+	} {
+		if slices.Contains(f.verbs, s.Verb) {
+			flags.BoolVar(f.value, f.name, false, "")
+		}
+	}
+	options.Timeout = 5 * time.Minute
+	if s.Verb == "apply" || s.Verb == "delete" {
+		flags.DurationVar(&options.Timeout, "timeout", options.Timeout, "")
+	}
+	// Flags may follow the place to push to.
+	place := slices.IndexFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") })
+	if s.Verb == "push" && place >= 0 {
+		s.reference = args[place]
+		args = slices.Concat(args[:place], args[place+1:])
 	}
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
-	hasTimeout := false
-	flags.Visit(func(f *flag.Flag) { hasTimeout = hasTimeout || f.Name == "timeout" })
-	switch s.reference = flags.Arg(0); {
-	case s.Verb == "push" && flags.NArg() != 1:
+	switch {
+	case s.Verb == "push" && (s.reference == "" || flags.NArg() > 0):
 		return errors.New("name one place to push to")
-	case s.Verb != "push" && flags.NArg() > 0:
+	case flags.NArg() > 0:
 		return fmt.Errorf("the argument %q means nothing here", flags.Arg(0))
-	case hasTimeout && (!options.Wait || options.Timeout <= 0):
-		return errors.New("-timeout goes with -wait, and must be more than 0")
+	case options.Timeout <= 0:
+		return errors.New("-timeout must be more than 0")
 	}
 	return nil
 }
@@ -131,7 +171,11 @@ func (s *shipment) push(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	files, err := bundle.Read(s.Files["bundle"][0].Path)
+	var settings bundle.Settings
+	if err := json.Unmarshal(s.Settings, &settings); err != nil {
+		return err
+	}
+	files, err := settings.ReadFinished(s.Files["bundle"][0].Path, s.deploy.AllowEmpty)
 	if err == nil {
 		err = s.RunBefore(ctx)
 	}
@@ -151,11 +195,29 @@ func (s *shipment) open(ctx context.Context) error {
 			return err
 		}
 	}
-	manifest, err := os.ReadFile(s.Files["manifest"][0].Path)
-	if err := errors.Join(err, json.Unmarshal(s.Settings, &s.deploy.Settings)); err != nil {
+	if err := json.Unmarshal(s.Settings, &s.deploy.Settings); err != nil {
 		return err
 	}
-	return s.deploy.Open(ctx, string(manifest))
+	s.deploy.Workspace = repository.At(s.Workspace())
+	build, err := s.readBuild()
+	if err != nil {
+		return err
+	}
+	return s.deploy.Open(ctx, build)
+}
+
+func (s *shipment) readBuild() (build deploy.Build, err error) {
+	for _, file := range s.Files["releases"] {
+		text, err := os.ReadFile(file.Path)
+		if err == nil {
+			err = json.Unmarshal(text, &build.Releases)
+		}
+		if err != nil {
+			return build, err
+		}
+	}
+	build.Manifest, err = os.ReadFile(s.Files["manifest"][0].Path)
+	return build, err
 }
 
 func (s *shipment) confirm(ctx context.Context) error {

@@ -11,6 +11,7 @@ import (
 
 	"rules_krm/tools/internal/diag"
 	"rules_krm/tools/internal/launcher"
+	"rules_krm/tools/internal/visible"
 	"rules_krm/tools/kube/internal/input"
 	"rules_krm/tools/kube/internal/validate"
 	"rules_krm/tools/kube/internal/versions"
@@ -94,7 +95,7 @@ func (v validation) run() error {
 		return err
 	}
 	report := run.Check(manifests)
-	fmt.Print(report)
+	fmt.Print(visible.Text(report.String()))
 	if v.junit != "" {
 		err = report.WriteJUnit(v.junit, v.suite)
 	}

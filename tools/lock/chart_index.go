@@ -74,7 +74,7 @@ func (f *fetcher) indexedChart(ctx context.Context, asked source.Chart) (entry l
 	}
 	entry.URL = got.URL
 	if digest := strings.TrimPrefix(strings.ToLower(release.Digest), "sha256:"); len(digest) == len(got.SHA256) && digest != got.SHA256 {
-		return entry, nil, diag.Errorf("%s has the SHA-256 %s, but the repository's index says %s", entry.URL.URL, got.SHA256, printable(digest)).
+		return entry, nil, diag.Errorf("%s has the SHA-256 %s, but the repository's index says %s", entry.URL.URL, got.SHA256, digest).
 			WithCure("Try again. If it stays so, use another version, or tell whoever publishes it.")
 	}
 	return entry, got.content, nil

@@ -88,7 +88,7 @@ func (f *fetcher) registryChart(ctx context.Context, address string, asked sourc
 		return entry, nil, err
 	case isAnswer:
 		if refused = refusal(answer.StatusCode, "", place); len(answer.Errors) > 0 {
-			refused.problem.Detail = printable(answer.Errors.Error())
+			refused.problem.Detail = answer.Errors.Error()
 		}
 	case errors.Is(err, errdef.ErrNotFound):
 		refused = refusal(http.StatusNotFound, "", place)

@@ -80,7 +80,7 @@ func (k *checkout) add(ctx context.Context, c clone, at lockfile.Submodule, with
 			problem.Cure = strings.TrimSpace(problem.Cure + "\nIf the base does not need it, add submodules=false to the query of its URL.")
 		}
 		if err != nil {
-			return about("its submodule "+printable(submodule.Path), err)
+			return about("its submodule "+submodule.Path, err)
 		}
 		if err := k.add(ctx, inner, submodule, true); err != nil {
 			return err

@@ -76,7 +76,7 @@ var progressLine = regexp.MustCompile(`(?m)^(.*\r.*|remote: (Enumerating|Countin
 
 func withoutProgress(said string) string {
 	said = progressLine.ReplaceAllString(strings.ReplaceAll(said, "\r\n", "\n"), "")
-	return printable(said[max(len(said)-2000, 0):])
+	return said[max(len(said)-2000, 0):]
 }
 
 func (c clone) output(ctx context.Context, args ...string) (string, error) {

@@ -14,6 +14,7 @@ import (
 
 	"rules_krm/tools/internal/lockfile"
 	"rules_krm/tools/internal/secrets"
+	"rules_krm/tools/internal/visible"
 )
 
 const usage = `Usage: ` + lockfile.Command + ` -- [-timeout DURATION] [-check | -update [TEXT...]]
@@ -73,5 +74,5 @@ func parseOptions(args []string) (o options, err error) {
 
 // say prints a line. All that the tool prints goes through here.
 func say(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, secrets.HideCredentials(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(visible.Stderr, secrets.HideCredentials(fmt.Sprintf(format, args...)))
 }

@@ -15,7 +15,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/jdx/go-netrc"
 	"oras.land/oras-go/v2/registry/remote/retry"
@@ -99,7 +98,7 @@ func (e statusError) Unwrap() error { return e.problem }
 // refusal words an answer. place is where the server's login belongs.
 func refusal(code int, said, place string) statusError {
 	problem := diag.Errorf("the server answered %d %s", code, http.StatusText(code))
-	problem.Detail = printable(said)
+	problem.Detail = said
 	switch {
 	case code == http.StatusUnauthorized || code == http.StatusForbidden:
 		problem.Cure = "Put a login that may read it in " + place + "."
@@ -111,16 +110,6 @@ func refusal(code int, said, place string) statusError {
 	return statusError{code, problem}
 }
 
-// printable keeps a server from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(c rune) rune {
-		if c == '\n' || unicode.IsPrint(c) {
-			return c
-		}
-		return -1
-	}, strings.ToValidUTF8(text, ""))
-}
-
 // unreachable words the failure of a request that got no whole answer.
 func (f *fetcher) unreachable(ctx context.Context, err error) error {
 	if stopped := f.stopped(ctx, err); stopped != nil {
@@ -129,7 +118,7 @@ func (f *fetcher) unreachable(ctx context.Context, err error) error {
 	if request, ok := errors.AsType[*url.Error](err); ok {
 		err = request.Err // The URL may be a signed one, from a redirect.
 	}
-	return diag.Errorf("%s", printable(err.Error())).WithCure("Check the URL, the network and HTTPS_PROXY.")
+	return diag.Errorf("%s", err.Error()).WithCure("Check the URL, the network and HTTPS_PROXY.")
 }
 
 func tooLarge(limit int64) error {

@@ -1,4 +1,4 @@
-// Package apiserver runs a real kube-apiserver with its etcd on loopback. It has no controllers, and calls no one.
+// Package apiserver runs a real kube-apiserver with its etcd on loopback. It calls no one, and has controllers only if asked.
 package apiserver
 
 import (
@@ -87,7 +87,8 @@ func (s *Server) writeSecrets() error {
 	s.certificate = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})
 	trusted := x509.NewCertPool()
 	trusted.AppendCertsFromPEM(s.certificate)
-	s.Client = &http.Client{Timeout: time.Minute, Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: trusted}}}
+	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: trusted}, MaxIdleConnsPerHost: 64}
+	s.Client = &http.Client{Timeout: time.Minute, Transport: transport}
 	return errors.Join(certificateErr, keyErr, checkout.WriteFiles(s.dir, map[string]string{
 		"cert.pem": string(s.certificate), "key.pem": string(pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: keyBytes})),
 		"tokens.csv": s.Admin + ",admin,admin,system:masters\n" + s.Guest + ",guest,guest\n",
@@ -108,18 +109,39 @@ func (s *Server) start(name string, args ...string) error {
 }
 
 func (s *Server) awaitReadiness() error {
-	for start := time.Now(); time.Since(start) < 3*time.Minute; time.Sleep(200 * time.Millisecond) {
-		if ready, _ := s.Call("GET", "/readyz", "", ""); ready.Code == http.StatusOK {
-			// With no admission plugin that watches namespaces, the server at times never makes this one.
-			_, err := s.Call("POST", "/api/v1/namespaces", "application/json", `{"metadata": {"name": "default"}}`)
-			return err
-		}
+	if err := s.await("kube-apiserver", "/readyz"); err != nil {
+		return err
 	}
-	log, _ := os.ReadFile(filepath.Join(s.dir, "kube-apiserver.log"))
-	return fmt.Errorf("the server is not ready:\n%s", log[max(len(log)-5000, 0):])
+	// With no admission plugin that watches namespaces, the server at times never makes this one.
+	_, err := s.Call("POST", "/api/v1/namespaces", "application/json", `{"metadata": {"name": "default"}}`)
+	return err
 }
 
-// Stop ends both programs.
+// await waits for the path that tells that a program is at work.
+func (s *Server) await(program, path string) error {
+	for start := time.Now(); time.Since(start) < 3*time.Minute; time.Sleep(200 * time.Millisecond) {
+		if answer, _ := s.Call("GET", path, "", ""); answer.Code == http.StatusOK {
+			return nil
+		}
+	}
+	log, _ := os.ReadFile(filepath.Join(s.dir, program+".log"))
+	return fmt.Errorf("%s is not ready:\n%s", program, log[max(len(log)-5000, 0):])
+}
+
+// StartControllers adds kube-controller-manager. There is still no node, so no Pod runs.
+func (s *Server) StartControllers() error {
+	if err := checkout.WriteFiles(s.dir, map[string]string{"kubeconfig": s.Kubeconfig()}); err != nil {
+		return err
+	}
+	err := s.start("kube-controller-manager", "--kubeconfig=kubeconfig", "--secure-port=0", "--leader-elect=false",
+		"--kube-api-qps=500", "--kube-api-burst=500")
+	if err != nil {
+		return err
+	}
+	return s.await("kube-controller-manager", "/api/v1/namespaces/default/configmaps/kube-root-ca.crt")
+}
+
+// Stop ends all its programs.
 func (s *Server) Stop() {
 	for _, process := range s.processes {
 		_ = process.Process.Kill()

@@ -62,10 +62,21 @@ func run(ctx context.Context, build *request.Build, messages io.Writer) error {
 	if err == nil && build.ProgramSecrets != "" {
 		err = writeProgramSecrets(build.ProgramSecrets, result)
 	}
+	if err == nil && build.Releases != "" {
+		err = writeJSON(build.Releases, result.Releases)
+	}
 	if err != nil {
 		return err
 	}
 	return atomicfile.Write(build.Output, result.Manifest)
+}
+
+func writeJSON(file string, value any) error {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(file, text)
 }
 
 func optionsFor(build *request.Build) (render.Options, error) {

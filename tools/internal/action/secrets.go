@@ -1,7 +1,6 @@
 package action
 
 import (
-	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -35,8 +34,7 @@ func writeRedacted(build *request.Build, built string, hidden golden.Hidden, kno
 	if err != nil {
 		return known.HideIn(err)
 	}
-	text, err := json.Marshal(hidden)
-	return errors.Join(err, atomicfile.Write(build.Redacted, []byte(redacted)), atomicfile.Write(build.SecretsOutput, text))
+	return errors.Join(atomicfile.Write(build.Redacted, []byte(redacted)), writeJSON(build.SecretsOutput, hidden))
 }
 
 // writeProgramSecrets lists the resources that hold a secret value from a program, by the names that they have in the end.

@@ -15,7 +15,7 @@ import (
 	"rules_krm/tools/internal/split"
 )
 
-// Format is the version of the layout, and of the record that Sync keeps.
+// Format is the version of the layout.
 const Format = "1"
 
 // A Part is a manifest's OS path, and its directory in the bundle.
@@ -24,11 +24,16 @@ type Part struct {
 	Manifest string `json:"manifest"`
 }
 
+const kustomizationFile = "kustomization.yaml"
+
 // The order is the build's own, which need not be kustomize's.
 const kustomizationHead = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nsortOptions:\n  order: fifo\nresources:"
 
+// emptyList ends the kustomization of a build that has no resources.
+const emptyList = " []\n"
+
 // Build fills an OS directory.
-func Build(dir string, parts []Part) error {
+func Build(dir string, parts []Part, choice HookChoice) error {
 	if err := checkKeys(parts); err != nil {
 		return err
 	}
@@ -37,16 +42,20 @@ func Build(dir string, parts []Part) error {
 		if err != nil {
 			return err
 		}
-		own := filepath.Join(dir, filepath.FromSlash(part.Key))
-		names, err := split.Write(manifest.Documents(string(text)), own)
+		documents, err := publishable(part.Key, manifest.Documents(string(text)), choice)
 		if err != nil {
 			return err
 		}
-		list := " []\n"
+		own := filepath.Join(dir, filepath.FromSlash(part.Key))
+		names, err := split.Write(documents, own)
+		if err != nil {
+			return err
+		}
+		list := emptyList
 		if len(names) > 0 {
 			list = "\n- " + strings.Join(names, "\n- ") + "\n"
 		}
-		if err := os.WriteFile(filepath.Join(own, "kustomization.yaml"), []byte(kustomizationHead+list), 0o644); err != nil {
+		if err := os.WriteFile(filepath.Join(own, kustomizationFile), []byte(kustomizationHead+list), 0o644); err != nil {
 			return err
 		}
 	}
@@ -92,8 +101,7 @@ func checkKeys(parts []Part) error {
 // Files holds the content of each file, by its slash-separated path.
 type Files map[string][]byte
 
-// Read returns a bundle that Build has made.
-func Read(dir string) (Files, error) {
+func read(dir string) (Files, error) {
 	files, root := Files{}, os.DirFS(dir)
 	return files, fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {

@@ -10,9 +10,9 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"rules_krm/tools/internal/diag"
+	"rules_krm/tools/internal/repository"
 )
 
 // A Change is one file that a directory must gain, lose or have anew.
@@ -36,36 +36,56 @@ type Sync struct {
 	// Changes has the record last, if that changes.
 	Changes []Change
 
-	root   *os.Root
-	files  Files
-	record string
+	root       *os.Root
+	files      Files
+	recordFile string
 	// recorded is what the bundle wrote earlier.
-	recorded map[string]bool
+	recorded record
+	mark     repository.Mark
 }
 
-// maxNamed is how many files a refusal lists.
-const maxNamed = 20
-
 // Plan changes nothing. It refuses a directory in which the bundle would touch what it did not write.
-func Plan(root *os.Root, label string, files Files) (s *Sync, err error) {
-	s = &Sync{root: root, files: files, record: recordName(label)}
+func Plan(root *os.Root, writer Writer, files Files) (s *Sync, err error) {
+	s = &Sync{root: root, files: files, recordFile: recordName(writer.Label)}
 	look := looker{root, map[string]error{}}
-	if _, err := look.at(s.record); err != nil {
+	if _, err := look.at(s.recordFile); err != nil {
 		return nil, diag.Errorf("the record cannot be kept in %s: %v", root.Name(), err).WithCure("Move that out of the way.")
 	}
-	if s.recorded, err = readRecord(root, s.record); err != nil {
+	if s.recorded, err = readRecord(root, s.recordFile); err != nil {
 		return nil, err
 	}
-	var obstacles []string
+	obstacles := s.planFiles(look)
+	if len(obstacles) > 0 {
+		return nil, diag.Errorf("nothing was written, since %s did not write these in %s", writer.Label, root.Name()).
+			WithList(obstacles).
+			WithCure("Remove them, or give the builds other keys. If the bundle had another label before, rename its record to %s.", s.recordFile)
+	}
+	if err := s.checkWriter(writer); err != nil {
+		return nil, err
+	}
+	s.mark = writer.markFor(s.recorded)
+	// A record gains its mark with the next change, so that an upgrade alone puts no directory out of date.
+	isMarked := s.mark != s.recorded.mark && (len(s.Changes) > 0 || writer.Adopt)
+	if len(s.recorded.paths) == 0 {
+		s.Changes = append(s.Changes, Change{Add, s.recordFile})
+	} else if isMarked || !maps.Equal(s.recorded.paths, s.owned(false)) {
+		s.Changes = append(s.Changes, Change{Update, s.recordFile})
+	}
+	return s, nil
+}
+
+// planFiles adds the changes to the bundle's files, and returns what is in their way.
+func (s *Sync) planFiles(look looker) (obstacles []string) {
 	for _, name := range slices.Sorted(maps.Keys(s.owned(true))) {
 		info, err := look.at(name)
-		switch content, isWanted := files[name]; {
+		content, isWanted := s.files[name]
+		switch {
 		case err != nil:
 			obstacles = append(obstacles, err.Error())
 		case info == nil && isWanted:
 			s.Changes = append(s.Changes, Change{Add, name})
 		case info == nil:
-		case !s.recorded[name]:
+		case !s.recorded.paths[name]:
 			obstacles = append(obstacles, name+" is there already")
 		case !isWanted:
 			s.Changes = append(s.Changes, Change{Remove, name})
@@ -73,28 +93,14 @@ func Plan(root *os.Root, label string, files Files) (s *Sync, err error) {
 			s.Changes = append(s.Changes, Change{Update, name})
 		}
 	}
-	if obstacles = slices.Compact(obstacles); len(obstacles) > 0 {
-		if more := len(obstacles) - maxNamed; more > 0 {
-			obstacles = append(obstacles[:maxNamed], fmt.Sprintf("and %d more", more))
-		}
-		return nil, &diag.Error{
-			Cause: fmt.Sprintf("nothing was written, since %s did not write these in %s", label, root.Name()), Detail: strings.Join(obstacles, "\n"),
-			Cure: "Remove them, or give the builds other keys. If the bundle had another label before, rename its record to " + s.record + ".",
-		}
-	}
-	if len(s.recorded) == 0 {
-		s.Changes = append(s.Changes, Change{Add, s.record})
-	} else if !maps.Equal(s.recorded, s.owned(false)) {
-		s.Changes = append(s.Changes, Change{Update, s.record})
-	}
-	return s, nil
+	return slices.Compact(obstacles)
 }
 
 // owned returns the files of the bundle, with or without those that it had before.
 func (s *Sync) owned(withEarlier bool) map[string]bool {
 	paths := map[string]bool{}
 	if withEarlier {
-		maps.Copy(paths, s.recorded)
+		maps.Copy(paths, s.recorded.paths)
 	}
 	for name := range s.files {
 		paths[name] = true
@@ -117,7 +123,7 @@ func (s *Sync) Apply() error {
 		return err
 	}
 	for _, change := range s.Changes {
-		if change.Path == s.record {
+		if change.Path == s.recordFile {
 			continue
 		}
 		// A new file is writable whatever the old one was, and shares nothing with a hard link to it.
@@ -150,15 +156,16 @@ func (s *Sync) write(name string, content []byte) error {
 }
 
 func (s *Sync) writeRecord(paths map[string]bool) error {
-	content, temporary := formatRecord(paths), s.record+".new"
-	if s.holds(s.record, content) {
+	content := record{s.mark, paths}.text()
+	temporary := s.recordFile + ".new"
+	if s.holds(s.recordFile, content) {
 		return nil
 	}
 	_ = s.remove(temporary)
 	if err := s.write(temporary, content); err != nil {
 		return err
 	}
-	return s.root.Rename(temporary, s.record)
+	return s.root.Rename(temporary, s.recordFile)
 }
 
 // A looker follows no link, since one may lead out of the directory, or to files in it that are not the bundle's.

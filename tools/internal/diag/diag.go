@@ -96,6 +96,18 @@ func (e *Error) WithCure(format string, args ...any) *Error {
 	return e
 }
 
+// maxListed is how many items a list in a message shows.
+const maxListed = 20
+
+// WithList sets the detail to a line for each of the first items.
+func (e *Error) WithList(items []string) *Error {
+	e.Detail = strings.Join(items[:min(len(items), maxListed)], "\n")
+	if len(items) > maxListed {
+		e.Detail += fmt.Sprintf("\nand %d more", len(items)-maxListed)
+	}
+	return e
+}
+
 // Via records that err was met while following the reference at site.
 func Via(err error, site Site) *Error {
 	known := site.Wrap(err)

@@ -33,6 +33,8 @@ type Task struct {
 	Before   []Step            `json:"before"`
 	// Runfile is the task's own path in the runfiles.
 	Runfile string `json:"runfile"`
+	// ExecPath is its path in Bazel's execution root.
+	ExecPath string `json:"exec_path"`
 
 	file     string
 	runfiles *runfiles.Runfiles

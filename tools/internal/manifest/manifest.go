@@ -9,6 +9,7 @@ import (
 
 	"rules_krm/tools/internal/emit"
 	"rules_krm/tools/internal/lazy"
+	"rules_krm/tools/internal/visible"
 	"rules_krm/tools/internal/yamltext"
 )
 
@@ -19,7 +20,7 @@ func (id ID) String() string {
 	if id == (ID{}) {
 		return "text that is no resource"
 	}
-	return id.Kind + " " + strings.TrimPrefix(id.Namespace+"/"+id.Name, "/")
+	return visible.Line(id.Kind + " " + strings.TrimPrefix(id.Namespace+"/"+id.Name, "/"))
 }
 
 // Group returns the API group, which is empty for the core one.
@@ -50,6 +51,15 @@ type Document struct {
 	Line int
 	// Node is the resource with its aliases expanded, or nil if Text is not exactly one.
 	Node *yaml.Node
+}
+
+// Annotations returns those of the resource.
+func (d Document) Annotations() map[string]string {
+	annotations := map[string]string{}
+	for key, value := range yamltext.Fields(yamltext.Annotations(d.Node)) {
+		annotations[key.Value] = value.Value
+	}
+	return annotations
 }
 
 // Documents returns the parts of a manifest that its "---" lines make.

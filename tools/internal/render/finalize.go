@@ -74,6 +74,7 @@ func (l *layer) print(resources []*resource.Resource, result *Result) (err error
 	var printer emit.Printer
 	for _, item := range resources {
 		l.Secrets.AddResource(item.YNode())
+		result.Releases = append(result.Releases, l.releases[l.sites[item]])
 		if err := l.guard.Attempt(l.sites[item], func() error { return printer.Print(&item.RNode) }); err != nil {
 			return explain.Unprintable(err, item, l.sites[item])
 		}

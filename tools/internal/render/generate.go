@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"path"
 
 	"sigs.k8s.io/kustomize/api/kv"
 	"sigs.k8s.io/kustomize/api/resmap"
@@ -114,7 +115,9 @@ func (l *layer) generatorOptions(own *types.GeneratorOptions) *types.GeneratorOp
 }
 
 func (l *layer) chartGenerator(chart kustfile.Chart, site diag.Site, origin *resource.Origin) generator {
-	return generator{files: l.files.Loader(site, loader.Patch), origin: origin, program: site, run: func() (resmap.ResMap, error) {
+	files := l.files.Loader(site, loader.Patch)
+	l.releases[files.Site] = path.Join(chart.Namespace, cmp.Or(chart.ReleaseName, chart.Name))
+	return generator{files: files, origin: origin, program: site, run: func() (resmap.ResMap, error) {
 		return l.host.Inflate(l.ctx, chart, plugin.Use{Dir: l.dir, Site: site})
 	}}
 }

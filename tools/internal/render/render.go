@@ -68,6 +68,8 @@ type Result struct {
 	Messages []string
 	// ProgramSecrets holds the values of the Secrets that programs made.
 	ProgramSecrets map[string]bool
+	// Releases has the Helm release of each resource, in the manifest's order. It is "" for one that is not known to be a chart's.
+	Releases []string
 }
 
 type message struct {
@@ -95,7 +97,9 @@ type build struct {
 	// lists holds those that are being filled: the root's, and that of each base on the way to the current one.
 	lists []*reslist.List
 	// varSites holds the entry of each var.
-	varSites    map[string]diag.Site
+	varSites map[string]diag.Site
+	// releases holds the release that each entry for a chart makes.
+	releases    map[diag.Site]string
 	sharesPlans bool
 	// usesSchema tells that a kustomization has an openapi field.
 	usesSchema bool
@@ -156,6 +160,7 @@ func newBuild(ctx context.Context, options Options) *build {
 		sites:    reslist.Sites{},
 		configs:  reslist.NewConfigs(),
 		varSites: map[string]diag.Site{},
+		releases: map[diag.Site]string{},
 	}
 	if !options.Findings.Off {
 		b.checker = findings.NewChecker()

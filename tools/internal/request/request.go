@@ -136,8 +136,10 @@ type Build struct {
 	SecretsInputs []string
 	// ProgramSecrets is the output that lists the Secrets that programs made.
 	ProgramSecrets string
-	Strict         bool
-	Allowances     []Allowance
+	// Releases is the output that has the Helm release of each resource.
+	Releases   string
+	Strict     bool
+	Allowances []Allowance
 	// Blame is the one output of a request for blame.
 	Blame string
 }
@@ -173,7 +175,7 @@ func Parse(arguments []string) (*Build, error) {
 		"--label": &build.Label, "--root": &build.Root, "--any-file": &build.AnyFile, "--annotations": &build.Annotations,
 		"--stamp": &build.Stamp, "--shell": &build.Shell, "--output": &build.Output, "--moves": &moves,
 		"--redacted": &build.Redacted, "--secrets-output": &build.SecretsOutput, "--program-secrets": &build.ProgramSecrets,
-		"--strict": &build.Strict, "--blame": &build.Blame,
+		"--strict": &build.Strict, "--blame": &build.Blame, "--releases": &build.Releases,
 	}
 	for _, argument := range arguments {
 		name, value, _ := strings.Cut(argument, "=")

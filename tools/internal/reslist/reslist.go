@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 
 	"rules_krm/tools/internal/diag"
+	"rules_krm/tools/internal/visible"
 )
 
 // Sites tells where each resource was written, or which entry generated it.
@@ -17,7 +18,7 @@ type Sites map[*resource.Resource]diag.Site
 
 // Describe names a resource as kubectl users would.
 func Describe(item *resource.Resource) string {
-	return item.GetKind() + " " + strings.TrimPrefix(item.GetNamespace()+"/"+item.GetName(), "/")
+	return visible.Line(item.GetKind() + " " + strings.TrimPrefix(item.GetNamespace()+"/"+item.GetName(), "/"))
 }
 
 // A Transformer is a function that kustomize can run as a transformer.

@@ -5,6 +5,8 @@ import (
 	"html"
 	"sort"
 	"strings"
+
+	"rules_krm/tools/internal/visible"
 )
 
 const (
@@ -129,9 +131,9 @@ func fenceFor(body string) string {
 
 func shortened(name string) string {
 	if short := fmt.Sprintf("%.*s", nameLimit, name); short != name {
-		return visible(short) + "... (cut)"
+		return visible.Line(short) + "... (cut)"
 	}
-	return visible(name)
+	return visible.Line(name)
 }
 
 // htmlCode quotes a name where Markdown is not read.

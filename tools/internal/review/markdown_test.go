@@ -12,6 +12,8 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 	renderer "github.com/yuin/goldmark/renderer/html"
+
+	"rules_krm/tools/internal/visible"
 )
 
 const githubLimit = 65536
@@ -51,7 +53,7 @@ func FuzzUsersTextStaysTextInMarkdown(f *testing.F) {
 		if want := tag.FindAllString(page(t, withText("plain")), -1); !slices.Equal(tag.FindAllString(got, -1), want) {
 			t.Errorf("the page is:\n%s", got)
 		}
-		expect(t, html.UnescapeString(got), "<td><code>//a:"+visible(text)+"</code></td>")
+		expect(t, html.UnescapeString(got), "<td><code>//a:"+visible.Line(text)+"</code></td>")
 	})
 }
 

@@ -2,10 +2,10 @@ package review
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
+
+	"rules_krm/tools/internal/visible"
 )
 
 // A colour is the parameter of a terminal's escape sequence.
@@ -38,22 +38,22 @@ func (r *Report) Text(coloured bool) string {
 	if r.Differs() {
 		width := len(headings[0])
 		for _, row := range r.rows {
-			width = max(width, utf8.RuneCountInString(visible(row.label)))
+			width = max(width, utf8.RuneCountInString(visible.Line(row.label)))
 		}
 		align := func(label string, cells []string) string {
 			return strings.TrimSpace(fmt.Sprintf("%-*s  %5s  %7s  %7s  %s", width, label, cells[0], cells[1], cells[2], cells[3]))
 		}
 		write(bold, align(headings[0], headings[1:]))
 		for _, row := range r.rows {
-			write(plain, align(visible(row.label), row.cells()))
+			write(plain, align(visible.Line(row.label), row.cells()))
 		}
 		write(plain, "")
 	}
-	text.WriteString(r.summary(visible))
+	text.WriteString(r.summary(visible.Line))
 	for _, s := range r.sections {
 		write(plain, "")
-		write(rankColours[s.rank], s.title(visible))
-		for _, at := range s.placeLines(visible) {
+		write(rankColours[s.rank], s.title(visible.Line))
+		for _, at := range s.placeLines(visible.Line) {
 			write(plain, "  in "+at)
 		}
 		for _, line := range s.bodyLines() {
@@ -69,20 +69,7 @@ func (r *Report) Text(coloured bool) string {
 
 func (s *section) bodyLines() (lines []string) {
 	for line := range strings.Lines(s.body) {
-		lines = append(lines, visible(strings.TrimSuffix(line, "\n")))
+		lines = append(lines, visible.Line(strings.TrimSuffix(line, "\n")))
 	}
 	return lines
-}
-
-// visible writes as escapes the characters that would end a line, steer a terminal, or hide or reorder text.
-func visible(text string) string {
-	var shown strings.Builder
-	for _, c := range text {
-		if c == '\t' || unicode.IsGraphic(c) {
-			shown.WriteRune(c)
-		} else {
-			shown.WriteString(strings.Trim(strconv.QuoteRune(c), "'"))
-		}
-	}
-	return shown.String()
 }

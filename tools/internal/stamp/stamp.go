@@ -2,12 +2,12 @@
 package stamp
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 	"strings"
 
 	"rules_krm/tools/internal/diag"
-
 	"rules_krm/tools/internal/lazy"
 )
 
@@ -34,4 +34,24 @@ func Expand(annotations map[string]string, status string) (map[string]string, er
 		})
 	}
 	return expanded, nil
+}
+
+// An Unstamped is an entry of a build's annotations that has stayed as it is written.
+type Unstamped struct {
+	Label string `json:"label"`
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// Check refuses a manifest that still has a placeholder of those entries. Such text from any other source is the user's own.
+func Check(entries []Unstamped, manifest []byte) error {
+	for _, entry := range entries {
+		for _, text := range placeholder().FindAllString(entry.Value, -1) {
+			if bytes.Contains(manifest, []byte(text)) {
+				return diag.Errorf("the annotation %s of %s still has the placeholder %s", entry.Name, entry.Label, text).
+					WithCure("Give Bazel --stamp and a --workspace_status_command, and see that the build has no stamp = 0.")
+			}
+		}
+	}
+	return nil
 }

@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strings"
+
+	"rules_krm/tools/internal/visible"
 )
 
 // idleHeap is the most that a worker keeps from the OS between requests.
@@ -41,7 +43,7 @@ func Serve(in io.Reader, out io.Writer, handle func(arguments []string, messages
 			response.ExitCode = 1
 			messages.WriteString(err.Error() + "\n")
 		}
-		response.Output = messages.String()
+		response.Output = visible.Text(messages.String())
 		if err := encoder.Encode(response); err != nil {
 			return err
 		}

@@ -1,22 +1,58 @@
 package tests
 
 import (
+	"path"
+	"reflect"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
 	"rules_krm/tests/harness"
+	"rules_krm/tools/dev/apiserver"
 )
 
-func TestDeploy(t *testing.T) {
-	server := harness.StartCluster(t)
-	for name, story := range map[string]func(site){
-		"First": firstApply, "Scope": clusterScopedKind, "Drift": drift, "Conflict": conflict, "Secrets": secretsStayHidden, "Context": onlyItsContext,
-		"Prune": pruning, "Moved": movedObject, "Data": pruningOfData, "Failure": failureMidway, "Formats": inventoryFormats, "Delete": deletion,
-		"Denied": deniedPermission, "Unreachable": unreachableServer, "Wait": waiting, "Race": twoAtOnce, "Kill": killMidway, "Plugin": credentialPlugin,
-	} {
-		t.Run(name, func(t *testing.T) { story(newSite(t, server)) })
+// tell runs stories side by side, since many of them mostly wait. Each has a namespace with its name.
+func tell(t *testing.T, server *apiserver.Server, stories ...func(site)) {
+	for _, story := range stories {
+		t.Run(nameOf(story), func(t *testing.T) {
+			t.Parallel()
+			story(newSite(t, server))
+		})
 	}
+}
+
+func nameOf(story func(site)) string {
+	return strings.TrimPrefix(path.Ext(runtime.FuncForPC(reflect.ValueOf(story).Pointer()).Name()), ".")
+}
+
+func TestDeploy(t *testing.T) {
+	t.Parallel()
+	server := harness.StartCluster(t)
+	// This one comes first and alone, since no Namespace can be deleted while an API is down.
+	t.Run(nameOf(aggregatedAPIDown), func(t *testing.T) { aggregatedAPIDown(newSite(t, server)) })
+	tell(t, server,
+		changedJobWithNoControllers, killMidway,
+		firstApply, clusterScopedKind, contextNamespace, drift, conflict, secretsStayHidden, onlyItsContext, deniedPermission,
+		credentialPlugin, unreachableServer, failureMidway, terminalEscapes, unstamped, sopsStillEncrypted,
+		takeover, takeoverFromEachTool, takeoverDuringARun, madeByHand, fieldsAfterKubectlApply, pruneAfterHandover, noInventoryDelete,
+		sharedInventory, renameInventory, sameLabelInAnotherRepository, inventoryFormats, sharedInventoryOfVersion1,
+		runsTakeTurns, pruneRace, lateDeletion,
+		pruning, keepAnnotations, sameObjectTwoGroups, strayNotFound, pruningOfData, dataOfOtherKinds, usedByOthers, usedUnseen, deletion,
+		refusedChanges, switchToRecreate, renamedServiceKeepsNodePort, fieldsOfControllers,
+		applyRunsNoDeleteHook, waiting, waitingForSilence,
+	)
+}
+
+func TestDeployWithControllers(t *testing.T) {
+	t.Parallel()
+	server := harness.StartCluster(t)
+	harness.Must(t, server.StartControllers())
+	runPods(t, server)
+	tell(t, server,
+		sameAsHelm, deleteOthers, deleteOwnNamespace, claimsOfAStatefulSet, pruneInUse, aggregatedRole, jobThatVanishes, changedJob,
+		failedHook, secondChart, hooksInADiff, hooksThatHoldData,
+	)
 }
 
 var resourceVersion = regexp.MustCompile(`"resourceVersion":"\d+"`)
@@ -28,10 +64,10 @@ func firstApply(s site) {
 	s.readOnly().run(0, "apply -dry-run", build...).expect("would be created Namespace HERE\n", "Nothing was changed")
 	s.expectObjects("!/api/v1/namespaces/HERE", "!"+crdPath)
 
-	s.run(0, "apply", build...).expect("created CustomResourceDefinition widgets.HERE.example.com\ncreated Namespace HERE\ncreated ConfigMap HERE/a\n" +
+	s.run(0, "apply", build...).expect("created Namespace HERE\ncreated CustomResourceDefinition widgets.HERE.example.com\ncreated ConfigMap HERE/a\n" +
 		"created Deployment HERE/web\ncreated Widget HERE/first\n5 created, 0 changed, 0 unchanged, 0 pruned.")
 	versions := func() (all string) {
-		for _, path := range []string{widgetPath, webPath, crdPath, "configmaps/a", "configmaps/list", "/api/v1/namespaces/HERE"} {
+		for _, path := range []string{widgetPath, webPath, crdPath, "configmaps/a", "/api/v1/namespaces/HERE"} {
 			s.expectObjects(path)
 			all += resourceVersion.FindString(s.get(path))
 		}
@@ -52,12 +88,27 @@ func firstApply(s site) {
 
 func clusterScopedKind(s site) {
 	const plain = `{apiVersion: v1, kind: ConfigMap, metadata: {name: plain}}`
-	s.kubeconfig = strings.Replace(s.kubeconfig, "user: local}", "user: local, namespace: "+s.namespace+"}", 1)
+	s = s.with("namespace", s.namespace)
 	build := []string{namespace, definition("Cluster", ""), widget(""), plain}
 	s.run(0, "apply", build...).expect("created Widget first\n", "created ConfigMap HERE/plain")
 	s.run(0, "apply", build...).expect("4 unchanged, 0 pruned")
 	s.run(1, "apply", append(build, configMap("plain", "a"))...).expect("two resources that are the ConfigMap HERE/plain")
 	s.run(0, "apply", build[:2]...).expect("pruned Widget first\npruned ConfigMap HERE/plain")
+}
+
+func contextNamespace(s site) {
+	s.createNamespace()
+	homeless := []string{without(configMap("settings", "a"), ", namespace: HERE"), without(service("web", "ports: [{port: 80}]"), ", namespace: HERE")}
+	whole := s.kubeconfig
+	for _, personal := range []string{s.namespace, "default"} {
+		s.kubeconfig = strings.Replace(whole, "user: local}", "user: local, namespace: "+personal+"}", 1)
+		for _, call := range []string{"apply", "delete -yes"} {
+			s.readOnly().run(1, call, homeless...).expect("| ConfigMap settings\n  | Service web\n", "attribute namespace")
+		}
+		s.with("namespace", s.namespace).run(0, "apply", homeless...).expect("0 pruned")
+		s.expectObjects("configmaps/settings", "services/web", "!/api/v1/namespaces/default/services/web")
+	}
+	s.with("namespace", "Two Words").run(1, "apply", homeless...).expect(`no namespace can be "Two Words"`)
 }
 
 func drift(s site) {
@@ -73,7 +124,7 @@ func drift(s site) {
 func conflict(s site) {
 	s.run(0, "apply", namespace, web(1), configMap("old", "a"))
 	s.change("PATCH", webPath+"?fieldManager=autoscaler", `{"spec": {"replicas": 7}}`)
-	s.readOnly().run(1, "diff", namespace, web(2)).expect("-  replicas: 7\n+  replicas: 2", `an apply would fail on Deployment HERE/web: Apply failed with 1 conflict: conflict with "autoscaler"`)
+	s.readOnly().run(1, "diff", namespace, web(2)).expect("-  replicas: 7\n+  replicas: 2", `an apply would fail on Deployment HERE/web: conflict with "autoscaler"`)
 	for _, call := range []string{"apply -dry-run", "apply"} {
 		s.run(1, call, namespace, web(2)).expect(`conflict with "autoscaler"`, ".spec.replicas", "-force-conflicts", "!pruned ConfigMap")
 	}
@@ -109,7 +160,7 @@ func onlyItsContext(s site) {
 	s.run(1, "apply", namespace).expect(`the context "local" in kubeconfig cannot be used`)
 	s.kubeconfig = strings.Replace(whole, "current-context: local", "current-context: elsewhere", 1)
 	s.run(0, "apply", namespace).expect("Using the context local")
-	for _, call := range []string{"apply -yes", "apply -timeout=1s", "apply now", "diff -wait", "delete -dry-run"} {
+	for _, call := range []string{"apply -yes", "apply -timeout=0s", "apply now", "diff -wait", "delete -dry-run"} {
 		s.run(2, call, namespace).expect("Usage: bazel run //shop:app.")
 	}
 }
@@ -122,7 +173,7 @@ func deniedPermission(s site) {
 	guest := s
 	guest.kubeconfig = strings.Replace(s.kubeconfig, s.Admin, s.Guest, 1)
 	guest.run(1, "apply", configMap("a", "a")).expect("the inventory, ConfigMap HERE/list, is out of reach", `User "guest" cannot get`)
-	s.with("inventory", "").run(0, "apply", binding, role, namespace)
+	s.named("admin").run(0, "apply", binding, role, namespace)
 	eventually(s.t, func() bool { return harness.Run(s.t, guest.command("apply", configMap("a", "a"))).Code == 0 })
 
 	guest.run(1, "apply", secret("a: b"), web(1)).expect(`Secret HERE/login: secrets "login" is forbidden`, "needs that permission", "nothing was pruned", "!Deployment")

@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	seed    = flag.Uint64("seed", 1, "the seed of the mutations")
+	seed    = flag.Uint64("seed", 1, "the seed of the mutations, and of the histories of deploys")
 	mutants = flag.Int("mutants", 150, "how many mutations each valid object gets")
 )
 

@@ -2,6 +2,8 @@ package tests
 
 import (
 	"fmt"
+	"io"
+	"net/http"
 	"strings"
 
 	"rules_krm/tests/harness"
@@ -29,73 +31,83 @@ func pruning(s site) {
 	s.readOnly().run(0, "apply -dry-run", build...).expect("would be pruned Deployment HERE/web")
 	s.expectObjects("configmaps/old", webPath)
 	s.run(0, "apply", build...).expect("pruned Deployment HERE/web\npruned ConfigMap HERE/old\npruned Role HERE/a b:ü\n", "3 pruned",
-		"Leaving ConfigMap HERE/replaced", "flux has taken all its fields", "!vanished")
+		"Leaving ConfigMap HERE/replaced", "the field manager flux has it too", "!vanished")
 	s.expectObjects("!configmaps/old", "!"+webPath, "configmaps/stays", "configmaps/foreign", "configmaps/replaced", "configmaps/copied",
 		"configmaps/unlisted", "configmaps/taken", "configmaps/released")
 	harness.Expect(s.t, s.get("configmaps/list"), s.fill(`"objects":"/ConfigMap/HERE/stays\n/Namespace//HERE\n"`))
 }
 
-func movedObject(s site) {
-	s.run(0, "apply", namespace, configMap("moves", "a"))
-	other := s.with("inventory", s.namespace+"/other")
-	other.run(0, "apply", configMap("moves", "a")).expect("changed ConfigMap HERE/moves (taken over from the inventory HERE/list)")
-	s.run(0, "apply", namespace).expect("Leaving ConfigMap HERE/moves, since it belongs to the inventory HERE/other", "0 pruned")
-	s.expectObjects("configmaps/moves")
-	other.run(0, "apply", configMap("next", "a")).expect("pruned ConfigMap HERE/moves")
+func keepAnnotations(s site) {
+	build, paths := []string{namespace}, []string{}
+	for i, metadata := range []string{
+		"annotations: {helm.sh/resource-policy: keep}",
+		"annotations: {helm.sh/resource-policy: ' Keep'}",
+		"annotations: {kustomize.toolkit.fluxcd.io/prune: disabled}",
+		"labels: {kustomize.toolkit.fluxcd.io/prune: disabled}",
+		"annotations: {argocd.argoproj.io/sync-options: Prune=false}",
+		"annotations: {argocd.argoproj.io/sync-options: 'ServerSideApply=true, Delete=false'}",
+		"annotations: {kapp.k14s.io/delete-strategy: orphan}",
+	} {
+		build = append(build, withMetadata(configMap(fmt.Sprint("keep-", i), "a"), metadata))
+		paths = append(paths, fmt.Sprint("configmaps/keep-", i))
+	}
+	build = append(build, annotated(configMap("goes", "a"), "kustomize.toolkit.fluxcd.io/prune: enabled, argocd.argoproj.io/sync-options: Validate=false"))
+	s.run(0, "apply", build...)
+	s.run(0, "apply -prune-data", namespace).expect("1 pruned", "Leaving ConfigMap HERE/keep-0, since it has helm.sh/resource-policy: keep")
+	s.expectObjects(append(paths, "!configmaps/goes")...)
+	s.run(0, "diff", namespace).expect("!Leaving")
+
+	s.run(0, "apply", build...).expect("1 created")
+	s.run(0, "delete -yes", build...).expect("deleted ConfigMap HERE/goes", "Namespace HERE stays", "| ConfigMap HERE/keep-0")
+	s.expectObjects(append(paths, namespacePath, "!configmaps/list")...)
 }
 
-func pruningOfData(s site) {
-	const second = "/api/v1/namespaces/HERE-second"
-	s.run(0, "apply", namespace, strings.Replace(namespace, "HERE", "HERE-second", 1), claim, definition("Namespaced", ""), widget(""), configMap("a", "a"))
-	s.run(0, "diff", widget(""), configMap("a", "a")).expect("0 pruned")
-	s.run(0, "apply", widget("")).expect("1 pruned", "no longer has Namespace HERE-second, but it is kept", "PersistentVolumeClaim HERE/data, but", "-prune-data")
-	s.expectObjects(second, "persistentvolumeclaims/data", crdPath)
-	s.run(0, "apply -prune-data", widget("")).expect("pruned PersistentVolumeClaim HERE/data\npruned Namespace HERE-second\n", "since the Widget HERE/first would go with it")
-	s.expectObjects("!"+second, "!persistentvolumeclaims/data", crdPath, widgetPath, "/api/v1/namespaces/HERE")
-
-	s.run(1, "apply -prune-data").expect("the build is empty", "-allow-empty")
-	s.run(2, "diff").expect("the build is empty")
-	s.expectObjects(widgetPath)
-	s.run(0, "apply -allow-empty").expect("pruned Widget HERE/first\n", "1 pruned")
-	s.run(0, "apply -allow-empty -prune-data").expect("pruned CustomResourceDefinition", "since the ConfigMap HERE/list would go with it")
-	s.expectObjects("!"+crdPath, "configmaps/list", "/api/v1/namespaces/HERE")
+func sameObjectTwoGroups(s site) {
+	const shared = `metadata: {name: e, namespace: HERE}, reason: R, action: A, type: Normal, reportingInstance: i, eventTime: '2026-01-01T00:00:00.000000Z'`
+	const pod = `{kind: Pod, namespace: HERE, name: p}`
+	s.run(0, "apply", namespace, `{apiVersion: v1, kind: Event, involvedObject: `+pod+`, reportingComponent: example.com/c, `+shared+`}`)
+	moved := `{apiVersion: events.k8s.io/v1, kind: Event, regarding: ` + pod + `, reportingController: example.com/c, ` + shared + `}`
+	s.run(0, "diff", namespace, moved)
+	s.run(0, "apply", namespace, moved).expect("0 pruned")
+	s.expectObjects("events/e")
+	s.run(0, "apply", namespace).expect("1 pruned")
 }
 
-func failureMidway(s site) {
-	s.run(1, "apply", configMap("a", "a")).expect("the namespace of the inventory, ConfigMap HERE/list, does not exist")
-	s.run(0, "apply", namespace, configMap("old", "a"))
-	s.run(1, "apply", namespace, configMap("new", "a"), configMap("BAD", "a"), configMap("worse", "[]"), web(1)).
-		expect("created ConfigMap HERE/new", "ConfigMap HERE/BAD: ", "ConfigMap HERE/worse: ", "nothing was pruned")
-	s.expectObjects("configmaps/old", "!"+webPath)
-	s.run(1, "apply", namespace, widget(""), web(1)).expect("created Deployment", "serves no Widget in HERE.example.com/v1", "nothing was pruned")
-	s.run(1, "apply", namespace, definition("Namespaced", ""), strings.Replace(widget(""), "/v1", "/v2", 1)).expect("does not serve HERE.example.com/v2")
-	s.run(1, "apply", namespace, configMap("a/b", "a")).expect("ConfigMap HERE/a/b may not contain '/'")
-	s.run(1, "apply", namespace, strings.Replace(configMap("a", "a"), "HERE", "two words", 1)).expect("ConfigMap two words/a: ")
-	s.run(0, "apply", namespace).expect("pruned Deployment HERE/web\npruned ConfigMap HERE/new\npruned ConfigMap HERE/old\n")
-}
-
-func inventoryFormats(s site) {
-	s.with("inventory", "").run(0, "apply", namespace)
-	// This is version 1, which every later release must read.
-	const stored = `{apiVersion: v1, kind: ConfigMap, metadata: {name: list}, data: {format: %s, objects: "/ConfigMap/HERE/old\ngone.example.com/Gone/HERE/a%%20b\n%s"}}`
-	s.change("POST", "configmaps", configMap("list", "mine"))
-	s.run(1, "apply", namespace).expect("is no inventory")
-	s.change("PUT", "configmaps/list", fmt.Sprintf(stored, "rules_krm inventory 2", ""))
-	s.run(1, "apply", namespace).expect("the format 2", "Upgrade")
-	s.change("PUT", "configmaps/list", fmt.Sprintf(stored, "rules_krm inventory 1", "half/a/line"))
-	s.run(1, "apply", namespace).expect(`"half/a/line" is not`)
-	s.change("PUT", "configmaps/list", fmt.Sprintf(stored, "rules_krm inventory 1", ""))
-	s.change("APPLY", "configmaps/old?fieldManager=rules_krm", strings.Replace(configMap("old", "a"), "name:", "annotations: {rules-krm/inventory: HERE/list}, name:", 1))
-	s.run(1, "apply", namespace, configMap("list", "a")).expect("which is also its inventory")
-	s.run(0, "apply", namespace).expect("pruned ConfigMap HERE/old")
+func strayNotFound(s site) {
+	const plain, named = "404 page not found", `{"kind": "Status", "apiVersion": "v1", "status": "Failure", "reason": "NotFound", "code": 404, "details": {"name": "web"}}`
+	for _, stray := range []struct {
+		method, path, body string
+		status             int
+	}{
+		{"GET", "/apis/apps/v1", plain, 1},
+		{"GET", webPath, plain, 1},
+		{"GET", webPath, named, 0},
+		{"DELETE", webPath, plain, 1},
+		{"DELETE", webPath, named, 1},
+	} {
+		s.run(0, "apply", namespace, web(1), configMap("other", "a"))
+		misled := s.through(func(w http.ResponseWriter, r *http.Request) bool {
+			if r.Method != stray.method || r.URL.Path != s.address(stray.path) {
+				return false
+			}
+			if stray.body == named {
+				w.Header().Set("Content-Type", "application/json")
+			}
+			w.WriteHeader(http.StatusNotFound)
+			_, _ = io.WriteString(w, stray.body)
+			return true
+		})
+		misled.run(stray.status, "apply", namespace).expect("!pruned Deployment")
+		s.run(0, "apply", namespace).expect("pruned Deployment HERE/web")
+	}
 }
 
 func deletion(s site) {
 	s.run(0, "delete", namespace).expect("nothing to delete")
 	s.run(0, "apply", namespace, web(1), configMap("dropped", "a"), configMap("moved", "a"))
-	plain := s.with("inventory", "")
-	plain.run(0, "apply", configMap("moved", "a"))
-	s.change("POST", "configmaps", configMap("foreign", "a"))
+	plain := s.with("inventory", "").with("deploy", "//shop:plain")
+	plain.run(0, "apply -adopt", configMap("moved", "a"))
+	s.create("configmaps", configMap("foreign", "a"))
 	build := []string{namespace, web(1), configMap("foreign", "a")}
 	answering := func(status int, answer string) said {
 		command := s.command("delete", build...)
@@ -103,11 +115,17 @@ func deletion(s site) {
 		return s.finish(status, command)
 	}
 	for _, answer := range []string{"", "\n", "no\n"} {
-		answering(1, answer).expect("  ConfigMap HERE/dropped\n  Namespace HERE, with all that it holds\n  Deployment HERE/web\n  ConfigMap HERE/list, the inventory\n", "nothing was deleted")
+		answering(1, answer).expect(":\n  ConfigMap HERE/dropped\n  Deployment HERE/web\n", "nothing was deleted")
 	}
 	s.expectObjects(webPath, "configmaps/dropped", "configmaps/list")
-	answering(0, "yes\r\n").expect("deleted Deployment HERE/web\ndeleted ConfigMap HERE/dropped\ndeleted Namespace HERE\ndeleted ConfigMap HERE/list")
-	s.expectObjects("!"+webPath, "!configmaps/dropped", "!configmaps/list", "!/api/v1/namespaces/HERE", "configmaps/foreign", "configmaps/moved")
+	answering(1, "yes\r\n").expect("deleted Deployment HERE/web\ndeleted ConfigMap HERE/dropped\n", "the deletion is incomplete",
+		"Namespace HERE stays", "| ConfigMap HERE/foreign\n", "| ConfigMap HERE/moved, of the deploy //shop:plain")
+	s.expectObjects("!"+webPath, "!configmaps/dropped", "configmaps/list", namespacePath, "configmaps/foreign", "configmaps/moved")
+
 	plain.run(0, "delete -yes", configMap("moved", "a"), configMap("foreign", "a")).expect("deleted ConfigMap HERE/moved", "!Type yes")
 	s.expectObjects("configmaps/foreign", "!configmaps/moved")
+	s.change("DELETE", "configmaps/foreign", "")
+	answering(0, "y\n").expect("  Namespace HERE (all that it holds would go with it)\n  ConfigMap HERE/list, the inventory\n",
+		"deleted Namespace HERE\ndeleted ConfigMap HERE/list")
+	s.expectObjects("!configmaps/list", "!"+namespacePath)
 }

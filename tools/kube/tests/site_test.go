@@ -1,19 +1,18 @@
 package tests
 
 import (
-	"crypto/tls"
-	"fmt"
+	"encoding/json"
+	"maps"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"rules_krm/tests/harness"
 	"rules_krm/tools/dev/apiserver"
+	"rules_krm/tools/dev/checkout"
 )
 
 // A site is a deploy into a namespace of its own, on a server that tests share.
@@ -21,18 +20,32 @@ type site struct {
 	cluster
 	namespace, kubeconfig string
 	settings              map[string]any
+	// workspace is the directory that Bazel would name, or empty.
+	workspace string
+	// releases is what the render would say of each resource.
+	releases []string
 }
 
 func newSite(t *testing.T, server *apiserver.Server) site {
 	namespace := strings.ToLower(filepath.Base(t.Name()))
-	return site{cluster{Server: server, t: t}, namespace, server.Kubeconfig(), map[string]any{"context": apiserver.Context, "inventory": namespace + "/list"}}
+	return site{
+		cluster:    cluster{Server: server, t: t},
+		namespace:  namespace,
+		kubeconfig: server.Kubeconfig(),
+		settings:   map[string]any{"context": apiserver.Context, "deploy": "//shop:app", "inventory": namespace + "/list"},
+	}
 }
 
 // with returns the deploy with another setting.
 func (s site) with(name string, value any) site {
-	s.settings = map[string]any{"context": s.settings["context"], "inventory": s.settings["inventory"]}
+	s.settings = maps.Clone(s.settings)
 	s.settings[name] = value
 	return s
+}
+
+// named returns another deploy, whose inventory has its name.
+func (s site) named(name string) site {
+	return s.with("deploy", "//shop:"+name).with("inventory", s.namespace+"/"+name)
 }
 
 // In the texts of a test, HERE stands for its namespace.
@@ -40,11 +53,15 @@ func (s site) fill(text string) string { return strings.ReplaceAll(text, "HERE",
 
 func (s site) command(call string, documents ...string) *exec.Cmd {
 	args := strings.Fields(call)
-	target := harness.Kube().AsTarget(s.t, args[0], map[string]any{"settings": s.settings, "files": harness.Runfiles("manifest", "app.yaml")},
-		map[string]string{"app.yaml": s.fill(strings.Join(documents, "\n---\n"))})
+	releases, err := json.Marshal(s.releases)
+	harness.Must(s.t, err)
+	files := harness.Runfiles("manifest", "app.yaml")
+	maps.Copy(files, harness.Runfiles("releases", "releases.json"))
+	target := harness.Kube().AsTarget(s.t, args[0], map[string]any{"settings": s.settings, "files": files},
+		map[string]string{"app.yaml": s.fill(strings.Join(documents, "\n---\n")), "releases.json": string(releases)})
 	dir := s.t.TempDir()
 	harness.Write(s.t, dir, map[string]string{"kubeconfig": s.kubeconfig})
-	return target.Command(dir, []string{"KUBECONFIG=kubeconfig"}, args[1:]...)
+	return target.Command(dir, []string{"KUBECONFIG=kubeconfig", "BUILD_WORKSPACE_DIRECTORY=" + s.workspace}, args[1:]...)
 }
 
 // A said is all that a run printed.
@@ -112,63 +129,70 @@ func (s site) change(method, path, body string) {
 	}
 }
 
-// through returns the deploy with a proxy before its server. hook sees each request first, and may answer it.
-func (s site) through(hook func(http.ResponseWriter, *http.Request) (isAnswered bool)) site {
-	target, err := url.Parse(s.URL)
+// create makes objects of the core group as "kubectl create" would.
+func (s site) create(resource string, documents ...string) {
+	s.t.Helper()
+	for _, document := range documents {
+		s.change("POST", resource+"?fieldManager=kubectl-create", document)
+	}
+}
+
+func (s site) createNamespace() {
+	s.t.Helper()
+	s.create("/api/v1/namespaces", namespace)
+}
+
+// field returns a value of a live object as JSON, or "null".
+func (s site) field(path string, keys ...string) string {
+	s.t.Helper()
+	var value any
+	harness.Must(s.t, json.Unmarshal([]byte(s.get(path)), &value))
+	for _, key := range keys {
+		mapping, _ := value.(map[string]any)
+		value = mapping[key]
+	}
+	text, err := json.Marshal(value)
 	harness.Must(s.t, err)
-	forward := httputil.NewSingleHostReverseProxy(target)
-	forward.Transport, forward.ErrorHandler = s.Client.Transport, func(http.ResponseWriter, *http.Request, error) {}
-	proxy := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !hook(w, r) {
-			forward.ServeHTTP(w, r)
+	return string(text)
+}
+
+func (s site) uid(path string) string { return s.field(path, "metadata", "uid") }
+
+// expectUntouched fails if work changes one of the objects in any way.
+func (s site) expectUntouched(work func(), paths ...string) {
+	s.t.Helper()
+	before := map[string]string{}
+	for _, path := range paths {
+		before[path] = s.get(path)
+	}
+	work()
+	for _, path := range paths {
+		if after := s.get(path); after != before[path] {
+			s.t.Errorf("%s\nbecame\n%s", before[path], after)
 		}
-	}))
-	pair, err := s.KeyPair()
+	}
+}
+
+// tool runs kubectl or helm on the site's cluster, with documents as its input.
+func (s site) tool(name, call string, documents ...string) string {
+	s.t.Helper()
+	if _, err := exec.LookPath(name); err != nil {
+		s.t.Skip(err)
+	}
+	dir := s.t.TempDir()
+	harness.Write(s.t, dir, map[string]string{"kubeconfig": s.kubeconfig})
+	command := checkout.Command(dir, []string{"KUBECONFIG=kubeconfig", "HOME=" + dir}, name, strings.Fields(s.fill(call))...)
+	command.Stdin = strings.NewReader(s.fill("---\n" + strings.Join(documents, "\n---\n")))
+	output, err := checkout.Output(command)
 	harness.Must(s.t, err)
-	proxy.TLS = &tls.Config{Certificates: []tls.Certificate{pair}}
-	proxy.StartTLS()
-	s.t.Cleanup(proxy.Close)
-	s.kubeconfig = strings.Replace(s.kubeconfig, s.URL, proxy.URL, 1)
-	return s
+	return output
 }
 
-// readOnly returns the deploy that fails the test on any request that could change the cluster.
-func (s site) readOnly() site {
-	return s.through(func(_ http.ResponseWriter, r *http.Request) bool {
-		if r.Method != "GET" && r.Method != "DELETE" && !r.URL.Query().Has("dryRun") {
-			s.t.Errorf("it sent %s %s", r.Method, r.URL)
+func eventually(t *testing.T, holds func() bool) {
+	t.Helper()
+	for start := time.Now(); !holds(); time.Sleep(100 * time.Millisecond) {
+		if time.Since(start) > 2*time.Minute {
+			t.Fatal("it never came to pass")
 		}
-		return false
-	})
-}
-
-const (
-	namespace  = `{apiVersion: v1, kind: Namespace, metadata: {name: HERE}}`
-	claim      = `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, namespace: HERE}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`
-	crdPath    = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/widgets.HERE.example.com"
-	widgetPath = "/apis/HERE.example.com/v1/namespaces/HERE/widgets/first"
-	webPath    = "/apis/apps/v1/namespaces/HERE/deployments/web"
-)
-
-func configMap(name, value string) string {
-	return fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, namespace: HERE}, data: {key: %s}}`, name, value)
-}
-
-func secret(values string) string {
-	return `{apiVersion: v1, kind: Secret, metadata: {name: login, namespace: HERE}, stringData: {` + values + `}}`
-}
-
-func web(replicas int) string {
-	return fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: HERE}, spec: {replicas: %d, selector: {matchLabels: {app: web}},
-  template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web, image: web}]}}}}`, replicas)
-}
-
-func definition(scope, properties string) string {
-	return `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.HERE.example.com},
-  spec: {group: HERE.example.com, scope: ` + scope + `, names: {kind: Widget, plural: widgets},
-  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {` + properties + `}}}}]}}`
-}
-
-func widget(fields string) string {
-	return `{apiVersion: HERE.example.com/v1, kind: Widget, metadata: {name: first, namespace: HERE}, ` + fields + `}`
+	}
 }

@@ -3,25 +3,19 @@ package deploy
 import (
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"slices"
-	"time"
-
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/retry"
+	"strings"
 
 	"rules_krm/tools/internal/diag"
+	"rules_krm/tools/kube/internal/cluster"
+	"rules_krm/tools/kube/internal/inventory"
 )
-
-// fieldManager is the same for all deploys, so that an object can move between them and leave no field behind.
-const fieldManager = "rules_krm"
 
 // Apply brings the cluster to the build. prepare runs once nothing is known to stand in the way, and not in a dry run.
 func (d *Deploy) Apply(ctx context.Context, prepare func(context.Context) error) error {
-	if err := d.checkEmpty(); err != nil {
+	if err := d.check(ctx); err != nil {
 		return err
 	}
 	if !d.DryRun {
@@ -29,194 +23,207 @@ func (d *Deploy) Apply(ctx context.Context, prepare func(context.Context) error)
 			return err
 		}
 	}
-	doomed, err := d.converge(ctx, false)
-	if err != nil {
-		return err
+	work := func(ctx context.Context, isOutdated bool) error {
+		if isOutdated {
+			if err := errors.Join(d.check(ctx), d.confirm(ctx)); err != nil {
+				return err
+			}
+		}
+		return d.converge(ctx)
 	}
-	d.summarize(len(doomed))
-	return nil
+	err := d.inTurn(ctx, work)
+	if home := d.home(); errors.Is(err, inventory.ErrNoNamespace) && home != nil {
+		err = d.applyStage(ctx, []*object{home})
+		if err == nil {
+			err = d.inTurn(ctx, work)
+		}
+	}
+	if err == nil {
+		d.summarize()
+	}
+	return err
 }
 
-// converge returns what it has pruned. In a diff, a conflict is only noted on its object.
-func (d *Deploy) converge(ctx context.Context, isDiff bool) ([]*leftover, error) {
-	if d.inventory != nil {
-		// What other runs did before this point is no reason not to prune.
-		if err := d.inventory.load(ctx); err != nil {
-			return nil, d.inventory.explain(err)
-		}
-		d.inventory.isContended = false
+// home returns the Namespace of the inventory, if this run applies it.
+func (d *Deploy) home() *object {
+	if d.inventory == nil {
+		return nil
 	}
-	err := d.applyAll(ctx, isDiff)
+	home := d.byRef[cluster.Ref{GroupKind: cluster.Namespace, Name: d.inventory.Ref.Namespace}]
+	if !slices.Contains(d.applied(), home) {
+		return nil
+	}
+	return home
+}
+
+// applied returns the ordinary objects, and the hooks that run.
+func (d *Deploy) applied() []*object {
+	return only(d.all, func(o *object) bool { return o.hook == nil || o.runsBefore() || o.runsAfter() })
+}
+
+// check finds all that can be held against an apply before anything is changed.
+func (d *Deploy) check(ctx context.Context) error {
+	if d.unfinished != nil {
+		return d.unfinished
+	}
+	if err := d.admit(); err != nil {
+		return err
+	}
+	if err := d.checkEmpty(); err != nil {
+		return err
+	}
+	if err := d.survey(ctx, d.objects); err != nil {
+		return err
+	}
+	d.planHooksOfApply()
+	return d.survey(ctx, only(d.applied(), func(o *object) bool { return o.hook != nil }))
+}
+
+func (d *Deploy) checkEmpty() error {
+	dropped := d.dropped()
+	isApplied := func(o *object) bool { return o.hook == nil || o.hook.RunsInApply() }
+	if d.AllowEmpty || len(dropped) == 0 || slices.ContainsFunc(d.all, isApplied) {
+		return nil
+	}
+	return diag.Errorf("the build is empty, so all %d objects of the inventory would be pruned", len(dropped)).
+		WithCure("If that is intended, pass -allow-empty.")
+}
+
+func (d *Deploy) converge(ctx context.Context) error {
+	d.noteReleases()
+	err := d.record(ctx, d.applied())
+	if err == nil {
+		err = d.applyAll(ctx)
+	}
 	if err == nil && d.Wait && !d.DryRun {
 		err = d.awaitReadiness(ctx)
 	}
+	if err == nil {
+		err = d.runHooks(ctx, only(d.all, (*object).runsAfter))
+	}
+	d.tellOfOldInventories(ctx)
 	switch {
 	case err != nil && d.DryRun:
-		return nil, errors.Join(err, errors.New("an apply would stop here, and prune nothing"))
+		return errors.Join(err, errors.New("an apply would stop here, and prune nothing"))
 	case err != nil:
-		return nil, errors.Join(err, errors.New("the apply is incomplete, and nothing was pruned. Once this is mended, run it again"))
+		return errors.Join(err, errors.New("the apply is incomplete, and nothing was pruned. Once this is mended, run it again"))
 	}
+	d.noteInstalled()
 	return d.prune(ctx)
-}
-
-func (d *Deploy) dryRun() []string {
-	if d.DryRun {
-		return []string{metav1.DryRunAll}
-	}
-	return nil
-}
-
-// refs returns the objects that can be applied.
-func (d *Deploy) refs() (refs []ref) {
-	for _, o := range d.objects {
-		if o.api != nil || o.definition != nil {
-			refs = append(refs, o.ref)
-		}
-	}
-	return refs
 }
 
 // record lists objects before they are applied, so that a run which ends midway orphans none.
 func (d *Deploy) record(ctx context.Context, objects []*object) error {
-	var refs []ref
-	for _, o := range objects {
-		refs = append(refs, o.ref)
-	}
-	if d.inventory == nil || len(refs) == 0 {
+	if d.inventory == nil {
 		return nil
 	}
-	err := d.inventory.update(ctx, refs, nil, d.dryRun())
-	if home := d.byRef[ref{namespaceKind, "", d.inventory.ref.Namespace}]; apierrors.IsNotFound(err) && home != nil && home.isRead {
-		if d.DryRun {
-			return nil
+	for _, o := range objects {
+		// An object that this user cannot read stays off the inventory, where it would fail every later pruning.
+		if o.failure == nil {
+			d.inventory.Objects[o.Ref] = inventory.Listed
 		}
-		if err := d.applyOne(ctx, home, false); err != nil {
-			return d.failureOf(home.ref, err)
-		}
-		err = d.inventory.update(ctx, refs, nil, nil)
 	}
-	return d.inventory.explain(err)
+	if d.isLocked {
+		return d.inventory.Save(ctx)
+	}
+	if !d.DryRun {
+		return nil
+	}
+	err := d.inventory.Try(ctx)
+	if errors.Is(err, inventory.ErrNoNamespace) && d.home() != nil {
+		return nil
+	}
+	return err
 }
 
 // applyAll starts no stage after one that has failed, so that no workload rolls out without its settings. A dry run tries them all.
-func (d *Deploy) applyAll(ctx context.Context, isDiff bool) error {
+func (d *Deploy) applyAll(ctx context.Context) error {
+	staged := inStages(d.objects)
+	early := only(d.all, (*object).runsBefore)
 	var failures []error
-	for s, objects := range inStages(d.objects) {
-		// The operator that would install such a kind may be in the build, so the others go ahead.
-		objects = slices.DeleteFunc(objects, func(o *object) bool {
-			isUnknown := o.api == nil && o.definition == nil
-			if isUnknown {
-				failures = append(failures, notServed(o))
-			}
-			return isUnknown
-		})
-		// An object that this user cannot read stays off the inventory, where it would fail every later pruning.
-		err := each(ctx, d, objects, d.look)
-		objects = slices.DeleteFunc(objects, func(o *object) bool { return !o.isRead })
-		if unrecorded := d.record(ctx, objects); unrecorded != nil {
-			return errors.Join(append(failures, err, unrecorded)...)
-		}
-		err = errors.Join(err, each(ctx, d, objects, func(ctx context.Context, o *object) error { return d.applyOne(ctx, o, isDiff) }))
-		for _, o := range objects {
-			d.report(o)
-		}
-		if err == nil && stage(s) == containers && !d.DryRun {
-			err = d.awaitKinds(ctx)
-		}
-		if failures = append(failures, err); err != nil && (!d.DryRun || ctx.Err() != nil) {
+	goesOn := func(objects []*object, err error) bool {
+		failures = append(failures, err)
+		isReachable := ctx.Err() == nil && !d.isUnreachable.Load()
+		return err == nil || isReachable && (d.DryRun || onlyLackTheirAPI(objects))
+	}
+	if !goesOn(staged[containers], d.applyStage(ctx, staged[containers])) {
+		return errors.Join(failures...)
+	}
+	if err := d.runEarlyHooks(ctx, early); !goesOn(nil, err) {
+		return errors.Join(failures...)
+	}
+	for _, objects := range staged[containers+1:] {
+		if !goesOn(objects, d.applyStage(ctx, objects)) {
 			break
 		}
 	}
 	return errors.Join(failures...)
 }
 
-func notServed(o *object) error {
-	return diag.Errorf("%s: the cluster serves no %s in %s", o.ref, o.Kind, o.desired.GetAPIVersion()).
-		WithCure("Check the apiVersion, or install its CRD, which the build may hold too.")
+// onlyLackTheirAPI reports whether the rest of the build must go ahead, since it may hold what serves or mends those kinds.
+func onlyLackTheirAPI(objects []*object) bool {
+	failed := only(objects, func(o *object) bool { return o.failure != nil })
+	return len(failed) > 0 && !slices.ContainsFunc(failed, func(o *object) bool {
+		// A workload that is refused may be the server of a webhook, which must not come without it.
+		isDown := o.stage() >= workloads && strings.Contains(o.Group, ".") && cluster.IsDown(o.failure)
+		return o.api != nil && !isDown
+	})
 }
 
-// awaitKinds waits until the server serves what the build's CRDs define.
-func (d *Deploy) awaitKinds(ctx context.Context) error {
-	var waiting *object
-	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, time.Minute, true, func(ctx context.Context) (_ bool, err error) {
-		clear(d.cluster.served)
-		for _, waiting = range d.objects {
-			if waiting.api != nil || waiting.definition == nil || !waiting.isDefined() {
-				continue
-			}
-			if waiting.api, err = d.cluster.apiOf(ctx, waiting.desired.GroupVersionKind()); waiting.api == nil {
-				return false, err
+// applyStage passes over the objects that are done.
+func (d *Deploy) applyStage(ctx context.Context, objects []*object) error {
+	objects = only(objects, func(o *object) bool { return o.verdict == "" })
+	err := each(ctx, d, objects, d.applyOne)
+	for _, o := range objects {
+		// These go one by one and last, since another object of the stage may have given way meanwhile.
+		if err == nil && isTaken(o.failure) {
+			o.failure = nil
+			err = each(ctx, d, []*object{o}, d.applyInPlaceOfHolder)
+		}
+		d.report(o)
+	}
+	return errors.Join(failuresOf(d, objects), err)
+}
+
+// tellOfOldInventories names what stays behind on the inventories that objects were adopted from.
+func (d *Deploy) tellOfOldInventories(ctx context.Context) {
+	places := map[string]bool{}
+	for _, o := range d.objects {
+		if o.verdict != "" && o.before != nil {
+			places[d.owner.OtherInventory(o.before)] = true
+		}
+	}
+	delete(places, "")
+	for _, place := range slices.Sorted(maps.Keys(places)) {
+		old, err := inventory.Open(ctx, d.cluster, place)
+		if err != nil || !old.Exists() {
+			continue
+		}
+		var rest []string
+		for _, ref := range old.Refs() {
+			if d.byRef[ref] == nil {
+				rest = append(rest, ref.String())
 			}
 		}
-		return true, nil
-	})
-	if err != nil {
-		return diag.Errorf("the cluster does not serve the kind of %s: %v", waiting.ref, err).WithCure("Look at the status of the %s.", waiting.definition.ref)
+		notice := diag.Errorf("the inventory %s is still there, and lists nothing else", place).
+			WithCure("If no deploy uses it, delete the %s.", old.Ref)
+		if len(rest) > 0 {
+			notice = diag.Errorf("the inventory %s still lists these, which this deploy will not prune", place).
+				WithList(rest).
+				WithCure("If no deploy uses it, delete them and the %s.", old.Ref)
+		}
+		d.say("warning: %v", notice)
 	}
-	return nil
 }
 
-// isDefined reports whether the object's CRD serves its version.
-func (o *object) isDefined() bool {
-	versions, _, _ := unstructured.NestedFieldNoCopy(o.definition.desired.Object, "spec", "versions")
-	list, _ := versions.([]any)
-	return slices.ContainsFunc(list, func(item any) bool {
-		version, _ := item.(map[string]any)
-		return version["name"] == o.desired.GroupVersionKind().Version && version["served"] == true
-	})
-}
-
-// look reads the state that an object has before the apply.
-func (d *Deploy) look(ctx context.Context, o *object) (err error) {
-	if o.api != nil {
-		o.before, err = get(ctx, d.cluster.client(o.api, o.ref), o.Name)
-	} else if !o.isDefined() {
-		err = diag.Errorf("the %s does not serve %s", o.definition.ref, o.desired.GetAPIVersion())
+func joined(refs []cluster.Ref) string {
+	const shown = 3
+	var names []string
+	for _, ref := range refs[:min(len(refs), shown)] {
+		names = append(names, ref.String())
 	}
-	if err == nil && o.before != nil && o.before.GetDeletionTimestamp() != nil {
-		err = diag.Errorf("it is being deleted, so wait until it is gone")
+	if len(refs) > shown {
+		names = append(names, fmt.Sprintf("and %d more", len(refs)-shown))
 	}
-	o.isRead = err == nil
-	return err
-}
-
-func (d *Deploy) applyOne(ctx context.Context, o *object, isDiff bool) (err error) {
-	if o.verdict != "" {
-		return nil
-	} else if o.api == nil {
-		o.guess()
-		return nil
-	}
-	// The server takes a moment to use a CRD's new schema, and in a dry run it never does.
-	mayBeOldSchema := func(err error) bool {
-		return o.definition != nil && o.definition.verdict != unchanged && isAnswer(err) && !isFieldConflict(err) && !apierrors.IsForbidden(err)
-	}
-	err = retry.OnError(wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Steps: 6},
-		func(err error) bool { return !d.DryRun && mayBeOldSchema(err) },
-		func() error { return d.patch(ctx, o, d.ForceConflicts) })
-	if isDiff && isFieldConflict(err) {
-		o.conflict, err = err, d.patch(ctx, o, true)
-	}
-	if home := d.byRef[ref{namespaceKind, "", o.Namespace}]; d.DryRun && (mayBeOldSchema(err) || apierrors.IsNotFound(err) && home != nil && home.verdict == created) {
-		o.guess()
-		return nil
-	}
-	return err
-}
-
-func (d *Deploy) patch(ctx context.Context, o *object, force bool) error {
-	body, err := o.desired.MarshalJSON()
-	if err != nil {
-		return err
-	}
-	o.after, err = d.cluster.client(o.api, o.ref).Patch(ctx, o.Name, types.ApplyPatchType, body,
-		metav1.PatchOptions{FieldManager: fieldManager, Force: &force, DryRun: d.dryRun(), FieldValidation: metav1.FieldValidationStrict})
-	if err == nil {
-		o.judge()
-	}
-	return err
-}
-
-func isFieldConflict(err error) bool {
-	return apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict)
+	return strings.Join(names, ", ")
 }

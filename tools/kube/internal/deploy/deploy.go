@@ -3,77 +3,129 @@ package deploy
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"rules_krm/tools/internal/diag"
+	"rules_krm/tools/internal/repository"
 	"rules_krm/tools/internal/secrets"
+	"rules_krm/tools/internal/stamp"
+	"rules_krm/tools/kube/internal/cluster"
+	"rules_krm/tools/kube/internal/holds"
+	"rules_krm/tools/kube/internal/inventory"
+	"rules_krm/tools/kube/internal/owners"
 )
 
-// Settings are the attributes of a kustomize_deploy.
+// Settings are what the rule kustomize_deploy tells its verbs.
 type Settings struct {
+	Label   string `json:"deploy"`
 	Context string `json:"context"`
 	// Inventory is NAMESPACE/NAME, or empty.
-	Inventory string `json:"inventory"`
-	Sensitive bool   `json:"sensitive"`
+	Inventory string            `json:"inventory"`
+	Namespace string            `json:"namespace"`
+	Sensitive bool              `json:"sensitive"`
+	Unstamped []stamp.Unstamped `json:"unstamped"`
 }
 
 // Options are the flags of a verb.
 type Options struct {
-	DryRun, ForceConflicts, Wait bool
-	Timeout                      time.Duration
-	// PruneData allows the pruning of the kinds that hold data, and AllowEmpty that of everything.
-	PruneData, AllowEmpty bool
+	DryRun, Wait, NoHooks bool
+	// Timeout holds for each wait by itself: for the lock, for a hook, for a deletion, and for readiness.
+	Timeout time.Duration
+	// Each of these allows what is refused by default.
+	Adopt, AllowEmpty, ForceConflicts, PruneData, Recreate bool
+}
+
+// A Build is what a deploy applies.
+type Build struct {
+	Manifest []byte
+	// Releases has the Helm release of each resource, as far as the render knows it.
+	Releases []string
 }
 
 // A Deploy is one run of one verb.
 type Deploy struct {
 	Settings
 	Options
+	Workspace *repository.Workspace
 	// Secrets has those that only the build knows, and gains those of the manifest.
 	Secrets secrets.Set
 	// Out gets what happens to objects, and Messages the progress and the warnings.
 	Out, Messages io.Writer
 
-	cluster   *cluster
-	inventory *inventory
-	objects   []*object
-	byRef     map[ref]*object
+	cluster *cluster.Cluster
+	owner   owners.Deploy
+	// inventory is nil if the deploy has none.
+	inventory *inventory.Inventory
+	isLocked  bool
+	// isCutOff tells that a request got no answer, and so may still be carried out.
+	isCutOff      atomic.Bool
+	isUnreachable atomic.Bool
+	// isDiff has a conflict noted on its object, where an apply would fail.
+	isDiff     bool
+	isDeletion bool
+	// shown has the objects of a deletion as they were when the user agreed to it. It is nil until then.
+	shown map[cluster.Ref]*leftover
+
+	// all has the resources in the manifest's order, and objects those that are no hooks.
+	all, objects []*object
+	byRef        map[cluster.Ref]*object
+	// unfinished is why the build must not be applied, or nil.
+	unfinished error
+	releases   []*release
+	// autoscalers are those of the build.
+	autoscalers []*unstructured.Unstructured
+	// plan is that of the last sort.
+	plan *holds.Plan
+	// pruned has what this run has deleted as left over.
+	pruned []*leftover
+
 	// hiding guards Secrets, which builds its index at its first use.
 	hiding sync.Mutex
-	warned sync.Map
+	said   sync.Map
 }
 
-// Open reads the manifest, and what the cluster knows of it. It changes nothing.
-func (d *Deploy) Open(ctx context.Context, text string) (err error) {
-	if err := d.read(text); err != nil {
+// Open reads the build, and the inventory. It changes nothing.
+func (d *Deploy) Open(ctx context.Context, build Build) (err error) {
+	d.owner = owners.Deploy{Inventory: d.Inventory, Label: d.Label, Workspace: d.Workspace}
+	if err := d.read(build); err != nil {
 		return err
 	}
-	if d.cluster, err = connect(ctx, d.Context, d); err != nil {
+	if d.cluster, err = cluster.Connect(ctx, d.Context, d); err != nil {
 		return err
 	}
-	d.say("Using the context %s, at %s.", d.Context, secrets.HideCredentials(d.cluster.server))
+	d.say("Using the context %s, at %s.", d.Context, d.cluster.Server)
 	if err := d.resolve(ctx); err != nil {
 		return err
 	}
 	if d.Inventory == "" {
 		return nil
 	}
-	if d.inventory, err = openInventory(ctx, d.cluster, d.Inventory); err == nil && d.byRef[d.inventory.ref] != nil {
-		return diag.Errorf("the build has the %s, which is also its inventory", d.inventory.ref).WithCure("Give the inventory another name.")
+	if d.inventory, err = inventory.Open(ctx, d.cluster, d.Inventory); err != nil {
+		return err
 	}
-	return err
+	if d.byRef[d.inventory.Ref] != nil {
+		return diag.Errorf("the build has the %s, which is also its inventory", d.inventory.Ref).
+			WithCure("Give the inventory another name.")
+	}
+	return nil
 }
 
 func (d *Deploy) say(format string, args ...any) {
 	_, _ = fmt.Fprintf(d.Messages, format+"\n", args...)
+}
+
+// sayOnce is for what a run may come across again.
+func (d *Deploy) sayOnce(format string, args ...any) {
+	text := fmt.Sprintf(format, args...)
+	if _, isOld := d.said.LoadOrStore(text, true); !isOld {
+		d.say("%s", text)
+	}
 }
 
 func (d *Deploy) print(format string, args ...any) { _, _ = fmt.Fprintf(d.Out, format+"\n", args...) }
@@ -86,54 +138,4 @@ func (d *Deploy) hide(text string) string {
 }
 
 // HandleWarningHeader shows each of the server's warnings once.
-func (d *Deploy) HandleWarningHeader(_ int, _, text string) {
-	if _, isOld := d.warned.LoadOrStore(text, true); !isOld {
-		d.say("warning: %s", d.hide(text))
-	}
-}
-
-// failureOf words an error of a request for an object.
-func (d *Deploy) failureOf(r ref, err error) *diag.Error {
-	failure := &diag.Error{Cause: fmt.Sprintf("%s: %s", r, d.hide(err.Error()))}
-	switch {
-	case isFieldConflict(err):
-		failure.Cure = "To take these fields over, pass -force-conflicts. To leave them to the other manager, take them out of the build."
-	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), " cannot "):
-		failure.Cure = "The context's user needs that permission."
-	}
-	return failure
-}
-
-// isAnswer tells a refusal by the server from a failure to reach it.
-func isAnswer(err error) bool {
-	var status apierrors.APIStatus
-	return errors.As(err, &status) || errors.As(err, new(*diag.Error))
-}
-
-// requestsAtOnce is well within what a server's flow control gives one user.
-const requestsAtOnce = 8
-
-// each does work for the items side by side, and returns all failures in the items' order. It gives up once the server is out of reach.
-func each[T interface{ name() ref }](ctx context.Context, d *Deploy, items []T, work func(context.Context, T) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(requestsAtOnce)
-	failures := make([]error, len(items))
-	for i, item := range items {
-		group.Go(func() error {
-			err := ctx.Err()
-			if err == nil {
-				err = work(ctx, item)
-			}
-			if err != nil && !isAnswer(err) {
-				return err
-			} else if err != nil {
-				failures[i] = d.failureOf(item.name(), err)
-			}
-			return nil
-		})
-	}
-	if err := group.Wait(); err != nil {
-		failures = append(failures, d.cluster.unreachable(errors.New(d.hide(err.Error()))))
-	}
-	return errors.Join(failures...)
-}
+func (d *Deploy) HandleWarningHeader(_ int, _, text string) { d.sayOnce("warning: %s", d.hide(text)) }

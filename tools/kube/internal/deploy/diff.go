@@ -11,36 +11,56 @@ import (
 
 	"rules_krm/tools/internal/compare"
 	"rules_krm/tools/internal/emit"
+	"rules_krm/tools/internal/hooks"
 	"rules_krm/tools/internal/manifest"
+	"rules_krm/tools/kube/internal/cluster"
 )
 
 // Diff shows what Apply would do, and reports whether that is anything.
 func (d *Deploy) Diff(ctx context.Context) (differs bool, err error) {
-	d.DryRun = true
-	if err := d.checkEmpty(); err != nil {
+	d.DryRun, d.isDiff = true, true
+	if err := d.check(ctx); err != nil {
 		return false, err
 	}
-	doomed, failure := d.converge(ctx, true)
+	failure := d.converge(ctx)
 	// The unchanged objects are there for the values of their Secrets, which must be hidden in the others too.
 	var before, after []*unstructured.Unstructured
-	for _, o := range d.objects {
-		if o.verdict == "" {
-			before, after = append(before, o.desired), append(after, o.desired)
-		} else {
+	for _, o := range d.all {
+		switch {
+		case o.differs():
 			before, after = append(before, o.before), append(after, o.after)
+		case o.verdict != "" && o.before != nil:
+			before, after = append(before, o.before), append(after, o.before)
+		default:
+			before, after = append(before, o.desired), append(after, o.desired)
 		}
 		if o.conflict != nil {
-			d.say("warning: an apply would fail on %v", d.failureOf(o.ref, o.conflict))
+			d.say("warning: an apply would fail on %v", d.explain(o.Ref, o.conflict))
 		}
 	}
-	for _, l := range doomed {
+	for _, l := range d.pruned {
 		before = append(before, l.live)
 	}
 	if err := d.printDiffs(before, after); err != nil || failure != nil {
 		return false, errors.Join(failure, err)
 	}
-	d.summarize(len(doomed))
-	return len(doomed) > 0 || slices.ContainsFunc(d.objects, func(o *object) bool { return o.verdict != unchanged }), nil
+	d.summarize()
+	return len(d.pruned) > 0 || slices.ContainsFunc(d.all, (*object).differs), nil
+}
+
+// differs is false for a hook that would only run again as it did last time, which every upgrade has it do.
+func (o *object) differs() bool {
+	switch {
+	case o.verdict == "":
+		return false
+	case o.hook == nil:
+		return o.verdict != unchanged
+	case o.release.isUnfinished:
+		return true
+	case o.verdict == created && o.hook.IsDeleted(hooks.AfterSuccess), o.verdict == created && o.GroupKind == cluster.Job:
+		return o.release.hasNewHooks
+	}
+	return o.verdict != unchanged
 }
 
 func (d *Deploy) printDiffs(before, after []*unstructured.Unstructured) error {
@@ -67,7 +87,10 @@ func manifestOf(objects []*unstructured.Unstructured) (string, error) {
 		if o == nil {
 			continue
 		}
-		text, err := yaml.Marshal(contentOf(o))
+		text, err := cluster.Encode(contentOf(o))
+		if err == nil {
+			text, err = yaml.JSONToYAML(text)
+		}
 		if err != nil {
 			return "", err
 		}

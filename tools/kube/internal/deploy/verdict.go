@@ -14,6 +14,7 @@ const (
 	created   verdict = "created"
 	changed   verdict = "changed"
 	unchanged verdict = "unchanged"
+	recreated verdict = "recreated"
 	pruned    verdict = "pruned"
 )
 
@@ -28,24 +29,13 @@ func (o *object) judge() {
 	}
 }
 
-// guess stands in for the server, which cannot try an object before its namespace or its CRD is really there.
+// guess stands in for the server, which cannot try an object before other changes of the apply are really made.
 func (o *object) guess() {
 	o.after, o.isUnchecked = o.desired, true
 	if o.before != nil {
-		o.after = &unstructured.Unstructured{Object: merged(o.before.DeepCopy().Object, o.desired.Object)}
+		o.after = o.takeover.Foresee(o.before, o.desired)
 	}
 	o.judge()
-}
-
-func merged(into, from map[string]any) map[string]any {
-	for key, value := range from {
-		inner, isMap := value.(map[string]any)
-		if old, wasMap := into[key].(map[string]any); isMap && wasMap {
-			value = merged(old, inner)
-		}
-		into[key] = value
-	}
-	return into
 }
 
 // contentOf leaves out what changes without an apply.
@@ -63,12 +53,13 @@ func (d *Deploy) report(o *object) {
 		return
 	}
 	var note string
-	if o.isUnchecked {
-		note = " (the server cannot check it before its namespace or CRD is applied)"
-	} else if o.before != nil && ownerOf(o.before) != d.owner() && ownerOf(o.before) != "" && ownerOf(o.before) != noInventory {
-		note = " (taken over from the inventory " + ownerOf(o.before) + ")"
+	if o.rival != "" {
+		note = " (taken over from " + o.rival + ")"
 	}
-	d.print("%s %s%s", d.word(o.verdict), o.ref, note)
+	if o.isUnchecked {
+		note += " (the server cannot check it before the changes that it needs are made)"
+	}
+	d.print("%s %s%s", d.word(o.verdict), o.Ref, note)
 }
 
 func (d *Deploy) word(v verdict) string {
@@ -78,12 +69,13 @@ func (d *Deploy) word(v verdict) string {
 	return string(v)
 }
 
-func (d *Deploy) summarize(prunedCount int) {
+func (d *Deploy) summarize() {
 	counts := map[verdict]int{}
 	for _, o := range d.objects {
 		counts[o.verdict]++
 	}
-	text := fmt.Sprintf("%d created, %d changed, %d unchanged, %d pruned.", counts[created], counts[changed], counts[unchanged], prunedCount)
+	text := fmt.Sprintf("%d created, %d changed, %d unchanged, %d pruned.",
+		counts[created], counts[changed]+counts[recreated], counts[unchanged], len(d.pruned))
 	if d.DryRun {
 		text = "Nothing was changed. An apply would have " + text
 	}

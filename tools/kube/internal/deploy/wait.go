@@ -1,100 +1,178 @@
 package deploy
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
 
 	"rules_krm/tools/internal/diag"
+	"rules_krm/tools/kube/internal/cluster"
+	"rules_krm/tools/kube/internal/readiness"
 )
 
 const (
-	pollInterval = time.Second
-	// maxOutage is how many polls in a row may fail.
-	maxOutage = 10
+	// quickPoll is for a single object, and slowPoll for a whole build.
+	quickPoll = 200 * time.Millisecond
+	slowPoll  = time.Second
+	// maxOutage is how long all polls of an object may fail.
+	maxOutage = 10 * time.Second
 )
 
-// readiness returns what an object still lacks, or "" if it is ready. An error means that it never will be.
-func readiness(o *object) (string, error) {
-	isJob := o.GroupKind == schema.GroupKind{Group: "batch", Kind: "Job"}
-	if o.after == nil && isJob {
-		return "", nil // It may remove itself once it has ended.
-	} else if o.after == nil {
-		return "it is not there", nil
-	}
-	result, err := status.Compute(o.after)
-	switch {
-	case err != nil:
-		return "", fmt.Errorf("its status cannot be read: %w", err)
-	case result.Status == status.FailedStatus:
-		return "", fmt.Errorf("it has failed: %s", result.Message)
-	case isJob && isSuspended(o.after):
-		return "", nil
-	// The library is content with a Job that has started, but what follows a migration needs its end.
-	case result.Status != status.CurrentStatus || isJob && !strings.HasPrefix(result.Message, "Job Completed"):
-		return cmp.Or(result.Message, string(result.Status)), nil
-	}
-	return "", nil
-}
-
-func isSuspended(job *unstructured.Unstructured) bool {
-	suspended, _, _ := unstructured.NestedBool(job.Object, "spec", "suspend")
-	return suspended
-}
-
-// awaitReadiness says what each object lacks whenever that changes.
 func (d *Deploy) awaitReadiness(ctx context.Context) error {
-	pending, lacks, outage := slices.Clone(d.objects), map[ref]string{}, 0
+	awaited := only(d.objects, func(o *object) bool { return o.desired.GetAnnotations()[readiness.SkipAnnotation] != "false" })
+	return d.await(ctx, awaited, slowPoll, func(o *object) (string, error) { return readiness.Lack(o.current, o.api.HasStatus) })
+}
+
+// A vigil is the wait for one object.
+type vigil struct {
+	*object
+	lack     string
+	lastSeen time.Time
+	// end gives the state in which a Job or a Pod has ended. It is closed once there will be none, and nil for other kinds.
+	end <-chan *unstructured.Unstructured
+}
+
+// await says what each object lacks whenever that changes. lackOf is called only for an object that is there.
+func (d *Deploy) await(ctx context.Context, objects []*object, interval time.Duration, lackOf func(*object) (string, error)) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var pending []*vigil
+	for _, o := range objects {
+		v := &vigil{object: o, lastSeen: time.Now()}
+		if (o.GroupKind == cluster.Job || o.GroupKind == cluster.Pod) && !readiness.HasEnded(o.current) {
+			v.end = watchForEnd(ctx, d.client(o), o.current)
+		}
+		pending = append(pending, v)
+	}
 	for deadline := time.Now().Add(d.Timeout); ; {
-		var failures []error
-		pending = slices.DeleteFunc(pending, func(o *object) bool {
-			lack, err := readiness(o)
-			switch lack = d.hide(lack); {
-			case err != nil:
-				failures = append(failures, d.failureOf(o.ref, err))
-			case lack == "" && lacks[o.ref] != "":
-				d.say("%s is ready.", o.ref)
-			case lack != lacks[o.ref]:
-				d.say("Waiting for %s: %s", o.ref, lack)
-			}
-			lacks[o.ref] = lack
-			return lack == ""
-		})
-		if len(failures) > 0 || len(pending) == 0 {
-			return errors.Join(failures...)
+		for _, v := range pending {
+			d.assess(v, lackOf)
+		}
+		if err := failuresOf(d, pending); err != nil {
+			return err
+		}
+		pending = only(pending, func(v *vigil) bool { return v.lack != "" })
+		if len(pending) == 0 {
+			return nil
 		}
 		if time.Now().After(deadline) {
-			late := diag.Errorf("these are not ready after %s", d.Timeout).WithCure("Look at their events, or pass a longer -timeout.")
-			for _, o := range pending {
-				late.Detail += fmt.Sprintf("%s: %s\n", o.ref, lacks[o.ref])
-			}
-			return late
+			return d.late(pending)
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pollInterval):
+		if err := sleep(ctx, interval); err != nil {
+			return err
 		}
-		if err := each(ctx, d, pending, d.poll); err == nil {
-			outage = 0
-		} else if outage++; outage == maxOutage {
+		if err := each(ctx, d, pending, d.poll); err != nil {
 			return err
 		}
 	}
 }
 
-func (d *Deploy) poll(ctx context.Context, o *object) error {
-	live, err := get(ctx, d.cluster.client(o.api, o.ref), o.Name)
-	if err == nil {
-		o.after = live
+func (d *Deploy) assess(v *vigil, lackOf func(*object) (string, error)) {
+	if v.failure != nil {
+		return
 	}
-	return err
+	lack, err := "it is not there", error(nil)
+	if v.current != nil {
+		lack, err = lackOf(v.object)
+	}
+	lack = d.hide(lack)
+	switch {
+	case err != nil:
+		v.failure = err
+	case lack == "" && v.lack != "":
+		d.say("%s is ready.", v.Ref)
+	case lack != v.lack:
+		d.say("Waiting for %s: %s", v.Ref, lack)
+	}
+	v.lack = lack
+}
+
+func (d *Deploy) late(pending []*vigil) error {
+	var lacks []string
+	for _, v := range pending {
+		lacks = append(lacks, fmt.Sprintf("%s: %s", v.Ref, v.lack))
+	}
+	cure := "Look at their events, or pass a longer -timeout."
+	if pending[0].hook == nil {
+		cure += " To wait no more for one, give it the annotation " + readiness.SkipAnnotation + `: "false".`
+	}
+	return diag.Errorf("these are not ready after %s", d.Timeout).WithList(lacks).WithCure("%s", cure)
+}
+
+func (d *Deploy) poll(ctx context.Context, v *vigil) error {
+	live, err := cluster.Get(ctx, d.client(v), v.Name)
+	if err != nil && time.Since(v.lastSeen) < maxOutage {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	v.lastSeen = time.Now()
+	if v.end == nil || live != nil && live.GetUID() == v.current.GetUID() {
+		v.current = live
+		return nil
+	}
+	// Its time to live may have run out between two polls.
+	select {
+	case last := <-v.end:
+		if last != nil {
+			v.current = last
+			return nil
+		}
+	case <-time.After(maxOutage):
+	}
+	v.current = nil
+	return diag.Errorf("it was deleted before it was seen to complete").
+		WithCure("Look at its events. If it has a ttlSecondsAfterFinished, raise that, or let the context's user watch its kind.")
+}
+
+// watchForEnd misses no state of a Job or a Pod, however soon that is deleted.
+func watchForEnd(ctx context.Context, client dynamic.ResourceInterface, from *unstructured.Unstructured) <-chan *unstructured.Unstructured {
+	end := make(chan *unstructured.Unstructured, 1)
+	options := metav1.ListOptions{
+		FieldSelector:   fields.OneTermEqualSelector("metadata.name", from.GetName()).String(),
+		ResourceVersion: from.GetResourceVersion(),
+	}
+	go func() {
+		defer close(end)
+		for {
+			events, err := client.Watch(ctx, options)
+			if cluster.IsDenied(err) {
+				return
+			}
+			if err == nil && follow(events, from, &options, end) || sleep(ctx, quickPoll) != nil {
+				return
+			}
+		}
+	}()
+	return end
+}
+
+// follow reads one watch, and reports whether the object has ended or gone. Otherwise options say where to go on.
+func follow(events watch.Interface, from *unstructured.Unstructured, options *metav1.ListOptions, end chan<- *unstructured.Unstructured) bool {
+	defer events.Stop()
+	for event := range events.ResultChan() {
+		state, isObject := event.Object.(*unstructured.Unstructured)
+		switch {
+		case event.Type == watch.Error || !isObject:
+			// The server no longer has the history since that version.
+			options.ResourceVersion = ""
+			return false
+		case state.GetUID() != from.GetUID():
+			return true
+		case readiness.HasEnded(state):
+			end <- state
+			return true
+		case event.Type == watch.Deleted:
+			return true
+		}
+		options.ResourceVersion = state.GetResourceVersion()
+	}
+	return false
 }

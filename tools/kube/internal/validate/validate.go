@@ -7,12 +7,14 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"rules_krm/tools/internal/diag"
 	"rules_krm/tools/internal/secrets"
+	"rules_krm/tools/internal/sops"
+	"rules_krm/tools/internal/visible"
 	"rules_krm/tools/kube/internal/apiserver"
 	"rules_krm/tools/kube/internal/input"
 )
@@ -113,7 +115,7 @@ func (r *Run) Check(files []*input.File) *Report {
 	for _, file := range files {
 		r.server.ReleaseNodePorts()
 		for _, resource := range file.Resources {
-			result := Result{Subject: printable(resource.String())}
+			result := Result{Subject: visible.Line(resource.String())}
 			for i, pattern := range r.skips {
 				kind := resource.Kind.Kind + "/"
 				if resource.Kind.Kind != "" && (pattern.MatchString(kind+resource.Name) || pattern.MatchString(kind+resource.Namespace+"/"+resource.Name)) {
@@ -129,7 +131,7 @@ func (r *Run) Check(files []*input.File) *Report {
 	for i, entry := range r.settings.Skip {
 		if !used[i] {
 			text := fmt.Sprintf("skip: %q matches no resource. Correct the entry, or remove it.", entry)
-			report.Stale = append(report.Stale, Result{Subject: "skip " + printable(entry), Status: Rejected, Errors: []string{text}})
+			report.Stale = append(report.Stale, Result{Subject: "skip " + visible.Line(entry), Status: Rejected, Errors: []string{text}})
 		}
 	}
 	return report
@@ -141,13 +143,17 @@ func (r *Run) judge(resource *input.Resource, result *Result) {
 		if resource.Kind.Kind == "Secret" {
 			text = quotedCharacter.ReplaceAllString(text, "invalid character")
 		}
-		if text = printable(r.Secrets.Hide(text)); problem.Hint != "" {
+		if text = visible.Line(r.Secrets.Hide(text)); problem.Hint != "" {
 			text = strings.TrimSuffix(text, ".") + ". " + problem.Hint
 		}
 		return fmt.Sprintf("%s: %s%s: %s", site, label, result.Subject, text)
 	}
 	for _, fault := range resource.Faults {
 		result.Errors = append(result.Errors, line(fault.Site, "", apiserver.Problem{Text: fault.Cause, Hint: fault.Cure}))
+	}
+	if field := encryptedField(resource); field != "" {
+		problem := apiserver.Problem{Text: field + " is still encrypted", Hint: sops.Cure}
+		result.Errors = append(result.Errors, line(resource.Site(field, ""), "", problem))
 	}
 	var verdict apiserver.Verdict
 	if resource.JSON != nil {
@@ -169,18 +175,20 @@ func (r *Run) judge(resource *input.Resource, result *Result) {
 	}
 }
 
+// encryptedField finds a value that the server would take, and that nothing will decrypt.
+func encryptedField(resource *input.Resource) string {
+	if !sops.MayBeIn(resource.JSON) {
+		return ""
+	}
+	parsed, err := yaml.Parse(string(resource.JSON))
+	if err != nil || sops.IsWhole(parsed.YNode()) {
+		return ""
+	}
+	return sops.EncryptedField(parsed.YNode())
+}
+
 var (
 	secretKind = regexp.MustCompile(`"kind":"(?i:secret)"`)
 	// quotedCharacter is how a parser of JSON shows a piece of a registry's credentials.
 	quotedCharacter = regexp.MustCompile(`invalid character '(\\.|.)+?'`)
 )
-
-// printable keeps a message to one line, whatever a name or a value holds.
-func printable(text string) string {
-	return strings.Map(func(c rune) rune {
-		if unicode.IsControl(c) {
-			return ' '
-		}
-		return c
-	}, text)
-}

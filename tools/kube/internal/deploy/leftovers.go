@@ -1,0 +1,214 @@
+package deploy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"rules_krm/tools/internal/diag"
+	"rules_krm/tools/kube/internal/cluster"
+	"rules_krm/tools/kube/internal/fields"
+	"rules_krm/tools/kube/internal/holds"
+	"rules_krm/tools/kube/internal/inventory"
+	"rules_krm/tools/kube/internal/owners"
+)
+
+// A fate is what becomes of an object that may have to go.
+type fate int
+
+const (
+	// unknown objects could not be read, or their kind is not served. They stay on the inventory, as held ones do.
+	unknown fate = iota
+	held
+	// missing objects are gone, or on their way.
+	missing
+	// foreign objects are not this deploy's, handedOver ones no longer only that, and kept ones are meant to stay.
+	foreign
+	handedOver
+	kept
+	// A twin is an object of the build under another name.
+	twin
+	doomed
+	deleted
+)
+
+// A leftover is an object that may have to go.
+type leftover struct {
+	subject
+	live *unstructured.Unstructured
+	fate fate
+	// why is the reason for it to stay, if that is worth telling.
+	why *diag.Error
+	// holdsOnlyKept is true of a Namespace or a CRD that stays only for objects which are meant to.
+	holdsOnlyKept bool
+}
+
+// find reads objects in whatever version the server has them now.
+func (d *Deploy) find(ctx context.Context, refs []cluster.Ref) ([]*leftover, error) {
+	if len(refs) == 0 {
+		return nil, nil
+	}
+	catalogue, err := d.cluster.Catalogue(ctx)
+	if err != nil {
+		return nil, d.unreachable(err)
+	}
+	leftovers := make([]*leftover, len(refs))
+	for i, ref := range refs {
+		leftovers[i] = &leftover{subject: subject{Ref: ref}}
+	}
+	return leftovers, each(ctx, d, leftovers, func(ctx context.Context, l *leftover) (err error) {
+		l.api, err = catalogue.Find(ctx, l.GroupKind)
+		switch {
+		case l.api == nil:
+			return err
+		case l.api.IsNamespaced != (l.Namespace != ""):
+			l.fate = missing
+			return nil
+		}
+		return d.refresh(ctx, l)
+	})
+}
+
+// refresh reads an object, and judges whose it is.
+func (d *Deploy) refresh(ctx context.Context, l *leftover) error {
+	l.fate, l.why = unknown, nil
+	live, err := cluster.Get(ctx, d.client(l), l.Name)
+	if err != nil {
+		return err
+	}
+	if live == nil || live.GetDeletionTimestamp() != nil {
+		l.live, l.fate = nil, missing
+		return nil
+	}
+	l.live = live
+	other, since, wish := d.owner.OtherDeploy(live), owners.Since(live), owners.KeptBy(live)
+	switch {
+	case other != "" && d.inventory == nil:
+		l.fate, l.why = foreign, diag.Errorf("this deploy has not applied it, and it belongs to %s", other)
+	case other != "":
+		l.fate, l.why = foreign, diag.Errorf("it belongs to %s", other)
+	case !d.owner.HasApplied(live):
+		l.fate, l.why = foreign, diag.Errorf("this deploy has not applied it")
+	case since != "":
+		l.fate, l.why = handedOver, diag.Errorf("%s has it too by now", since)
+	case wish != "":
+		l.fate, l.why = kept, diag.Errorf("it has %s", wish)
+	case owners.WasFound(live):
+		l.fate, l.why = kept, diag.Errorf("it was there before this deploy applied it")
+	case d.inventory != nil && d.inventory.Objects[l.Ref] == inventory.Inherited && d.byRef[l.Ref] == nil:
+		l.fate = held
+		l.why = diag.Errorf("it is from an inventory of version 1, which another deploy may have shared").
+			WithCure("If it is this deploy's, pass -adopt once. If not, give the other deploy an inventory of its own.")
+	default:
+		l.fate = doomed
+	}
+	return nil
+}
+
+// deleteAll goes through the stages backwards, and stops after one in which a deletion fails.
+func (d *Deploy) deleteAll(ctx context.Context, leftovers []*leftover, word string) error {
+	leftovers = only(leftovers, func(l *leftover) bool { return l.fate == doomed })
+	if len(leftovers) == 0 {
+		return nil
+	}
+	if err := d.confirm(ctx); err != nil {
+		return err
+	}
+	for s, staged := range slices.Backward(inStages(leftovers)) {
+		if stage(s) == containers && !d.DryRun {
+			// The other stages took time, in which someone may have put something there.
+			if err := d.holdContainers(ctx, staged); err != nil {
+				return err
+			}
+		}
+		err := each(ctx, d, staged, d.deleteOne)
+		for _, l := range staged {
+			if l.fate == deleted {
+				d.print("%s %s", word, l.Ref)
+			}
+		}
+		if err := errors.Join(failuresOf(d, staged), err); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// deleteOne deletes only the very state that it has judged.
+func (d *Deploy) deleteOne(ctx context.Context, l *leftover) (err error) {
+	uid, data := l.live.GetUID(), holds.OwnData(l.live, fields.Takeover{})
+	for tries := 0; l.fate == doomed && tries < maxTries; tries++ {
+		err = d.remove(ctx, l, l.live)
+		switch {
+		case err == nil:
+			l.fate = deleted
+			return nil
+		// After a 404, only a second look tells whether it is gone.
+		case !cluster.IsStale(err) && !cluster.IsGone(err):
+			return err
+		}
+		if err := cmp.Or(d.refresh(ctx, l), d.confirm(ctx)); err != nil {
+			return err
+		}
+		if l.fate == doomed && (l.live.GetUID() != uid || holds.OwnData(l.live, fields.Takeover{}) != data) {
+			l.fate, l.why = held, diag.Errorf("it has changed during this run").WithCure("The next run judges it anew.")
+		}
+	}
+	if l.fate != doomed {
+		return nil
+	}
+	return err
+}
+
+// conclude says what stays, and brings the record up to date.
+func (d *Deploy) conclude(ctx context.Context, leftovers []*leftover) error {
+	d.tellOf(leftovers)
+	if d.DryRun {
+		return nil
+	}
+	for _, l := range leftovers {
+		switch {
+		case d.inventory == nil || d.inventory.Objects[l.Ref] == "" || slices.Contains([]fate{unknown, held, doomed}, l.fate):
+		// One that is inherited must not come back as this deploy's.
+		case l.fate == missing && d.inventory.Objects[l.Ref] == inventory.Listed:
+			d.inventory.Objects[l.Ref] = inventory.Missing
+		default:
+			delete(d.inventory.Objects, l.Ref)
+		}
+	}
+	return each(ctx, d, only(leftovers, func(l *leftover) bool { return l.fate == handedOver }), d.letGo)
+}
+
+func (d *Deploy) tellOf(leftovers []*leftover) {
+	for _, l := range leftovers {
+		if l.why == nil {
+			continue
+		}
+		notice := &diag.Error{Cause: "Leaving " + l.Ref.String() + ", since " + l.why.Cause, Detail: l.why.Detail, Cure: l.why.Cure}
+		if l.fate == held {
+			notice.Cause = "warning: " + l.Ref.String() + " stays for now, since " + l.why.Cause
+		}
+		d.sayOnce("%s", d.hide(notice.Error()))
+	}
+}
+
+// letGo gives up the deploy's share in an object's fields, which would keep the other manager from ever removing one.
+func (d *Deploy) letGo(ctx context.Context, l *leftover) error {
+	patch, err := fields.ReleasePatch(l.live, owners.Annotations)
+	if err == nil {
+		err = d.confirm(ctx)
+	}
+	if err == nil {
+		_, err = d.client(l).Patch(ctx, l.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: cluster.Manager})
+	}
+	if cluster.IsAnswer(err) {
+		d.say("warning: %s keeps this deploy's annotation: %s", l.Ref, d.hide(err.Error()))
+		return nil
+	}
+	return err
+}
