@@ -46,5 +46,5 @@ func main() {
 }
 
 func say(format string, args ...any) {
-	fmt.Fprintln(visible.Stderr, secrets.HideCredentials(fmt.Sprintf(format, args...)))
+	_, _ = fmt.Fprintln(visible.Stderr, secrets.HideCredentials(fmt.Sprintf(format, args...)))
 }

@@ -66,7 +66,7 @@ func build(verb string, args []string) error {
 		Blame:    verb == "blame",
 	})
 	for _, message := range result.Messages {
-		fmt.Fprintln(visible.Stderr, message)
+		_, _ = fmt.Fprintln(visible.Stderr, message)
 	}
 	if err != nil {
 		return err

@@ -45,7 +45,7 @@ func afterCollection(*sentinel) {
 		if site := size.Working.Load(); site != nil {
 			failure.Site = *site
 		}
-		fmt.Fprintln(visible.Stderr, secrets.HideCredentials(failure.Error()))
+		_, _ = fmt.Fprintln(visible.Stderr, secrets.HideCredentials(failure.Error()))
 		os.Exit(1)
 	}
 	goal := max(firstCollection, min(2*live, max(lastDoubling, live+leastRoom)))

@@ -40,10 +40,10 @@ func main() {
 	case errors.As(err, new(helpRequest)):
 		fmt.Println(err)
 	case errors.As(err, new(usageError)):
-		fmt.Fprintln(visible.Stderr, err)
+		_, _ = fmt.Fprintln(visible.Stderr, err)
 		os.Exit(2)
 	default:
-		fmt.Fprintln(visible.Stderr, err)
+		_, _ = fmt.Fprintln(visible.Stderr, err)
 		os.Exit(1)
 	}
 }

@@ -34,7 +34,7 @@ func main() {
 	case errors.Is(err, errReported):
 		os.Exit(1)
 	default:
-		fmt.Fprintln(visible.Stderr, err)
+		_, _ = fmt.Fprintln(visible.Stderr, err)
 		os.Exit(2)
 	}
 }

@@ -74,5 +74,5 @@ func parseOptions(args []string) (o options, err error) {
 
 // say prints a line. All that the tool prints goes through here.
 func say(format string, args ...any) {
-	fmt.Fprintln(visible.Stderr, secrets.HideCredentials(fmt.Sprintf(format, args...)))
+	_, _ = fmt.Fprintln(visible.Stderr, secrets.HideCredentials(fmt.Sprintf(format, args...)))
 }

@@ -111,6 +111,24 @@ func fieldsAfterKubectlApply(s site) {
 	s.run(0, "apply", configMap("next", "a")).expect("pruned Deployment")
 }
 
+func fieldsAfterKubectlCreate(s site) {
+	first := strings.Replace(web(1), "image: web", "image: web, securityContext: {privileged: true}, livenessProbe: {tcpSocket: {port: 80}}", 1)
+	second := strings.Replace(web(1), "image: web", "image: next", 1)
+	emptied := without(configMap("settings", "a"), ", data: {key: a}")
+	s.createNamespace()
+	s.tool("kubectl", "create --filename=-", first, configMap("settings", "a, theirs: stays"))
+	s.run(0, "apply", first, configMap("settings", "a"))
+	s.readOnly().run(1, "diff", second, emptied).expect("-          privileged: true", "-        livenessProbe:", "-  key: a", "!-  theirs", "!would fail")
+	s.run(0, "apply", second, emptied)
+	harness.Expect(s.t, s.get(webPath), `"image":"next"`, "!privileged", "!livenessProbe")
+	harness.Expect(s.t, s.get("configmaps/settings"), `"data":{"theirs":"stays"}`)
+	s.run(0, "diff", second, emptied)
+
+	// A value that someone changes by hand is still a conflict.
+	s.tool("kubectl", "--namespace=HERE set image deployment/web web=hotfix")
+	s.run(1, "apply", second, emptied).expect(`conflict with "kubectl-set"`)
+}
+
 func pruneAfterHandover(s site) {
 	build := []string{namespace, configMap("rates", "a"), configMap("shared", "a"), configMap("by-kubectl", "a"), configMap("noted", "a")}
 	s.run(0, "apply", build...)

@@ -100,6 +100,21 @@ func strayNotFound(s site) {
 		misled.run(stray.status, "apply", namespace).expect("!pruned Deployment")
 		s.run(0, "apply", namespace).expect("pruned Deployment HERE/web")
 	}
+
+	// A kind that is not served for a while still has its objects.
+	schema, served := s.named("schema"), definition("Namespaced", "")
+	schema.run(0, "apply", served)
+	eventually(s.t, func() bool { return harness.Run(s.t, s.command("apply", widget(""))).Code == 0 })
+	schema.run(0, "apply", strings.Replace(served, "served: true", "served: false", 1))
+	eventually(s.t, func() bool { return !strings.Contains(s.get("/apis"), s.fill("HERE.example.com")) })
+	for range 3 {
+		s.run(0, "apply", namespace)
+	}
+	s.run(1, "delete -yes", namespace).expect("Widget HERE/first: the cluster does not serve its kind")
+	schema.run(1, "delete -yes", served).expect("the cluster serves no version of Widget")
+	schema.run(0, "apply", served)
+	eventually(s.t, func() bool { return strings.Contains(s.get("/apis/HERE.example.com/v1"), "Widget") })
+	s.run(0, "apply", namespace).expect("pruned Widget HERE/first")
 }
 
 func deletion(s site) {

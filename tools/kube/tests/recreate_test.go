@@ -6,12 +6,12 @@ import (
 	"rules_krm/tests/harness"
 )
 
-func (s site) expectRecreated(path string, work func()) {
+func (s site) expectJobRecreated(work func()) {
 	s.t.Helper()
-	before := s.uid(path)
+	before := s.uid(jobPath)
 	work()
-	if after := s.uid(path); after == before || after == "null" {
-		s.t.Errorf("%s had the UID %s, and has %s", path, before, after)
+	if after := s.uid(jobPath); after == before || after == "null" {
+		s.t.Errorf("the Job had the UID %s, and has %s", before, after)
 	}
 }
 
@@ -23,14 +23,14 @@ func refusedChanges(s site) {
 		// A resource that is wrong in itself deletes nothing.
 		s.run(1, "apply -recreate", namespace, job("migrate", "''")).expect("Required value", "!-recreate")
 	}, jobPath)
-	s.expectRecreated(jobPath, func() {
+	s.expectJobRecreated(func() {
 		s.run(0, "apply -recreate", namespace, job("migrate", "second")).expect("recreated Job HERE/migrate")
 	})
 	for image, wish := range map[string]string{
 		"flux": "kustomize.toolkit.fluxcd.io/force: enabled",
 		"argo": "argocd.argoproj.io/sync-options: 'Force=true,Replace=true'",
 	} {
-		s.expectRecreated(jobPath, func() { s.run(0, "apply", namespace, annotated(job("migrate", image), wish)) })
+		s.expectJobRecreated(func() { s.run(0, "apply", namespace, annotated(job("migrate", image), wish)) })
 	}
 
 	const forced = "kustomize.toolkit.fluxcd.io/force: enabled"
@@ -52,7 +52,7 @@ func changedJobWithNoControllers(s site) {
 		return []string{namespace, annotated(job("migrate", image), "helm.sh/hook: 'pre-install,pre-upgrade'"), later}
 	}
 	s.run(1, "apply -timeout=1s", version("first")...).expect("Job HERE/migrate: it has not started", "!Webhook")
-	s.expectRecreated(jobPath, func() {
+	s.expectJobRecreated(func() {
 		s.run(0, "apply", version("second")...).expect("has never had controllers", "created ValidatingWebhookConfiguration", "!ran the hook")
 	})
 }
@@ -63,7 +63,7 @@ func changedJob(s site) {
 	}
 	s.run(0, "apply -wait", namespace, hook("succeeds:1"), job("migrate", "succeeds:1"), configMap("later", "one"))
 	s.expectUntouched(func() { s.run(0, "apply", namespace, job("migrate", "succeeds:1"), configMap("later", "one")) }, jobPath)
-	s.expectRecreated(jobPath, func() {
+	s.expectJobRecreated(func() {
 		s.run(0, "apply", namespace, hook("succeeds:2"), job("migrate", "succeeds:2"), configMap("later", "two")).
 			expect("ran the hook Job HERE/hook\nchanged ConfigMap HERE/later\nrecreated Job HERE/migrate\n")
 	})

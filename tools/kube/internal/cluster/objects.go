@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -49,6 +50,13 @@ func RefOf(object *unstructured.Unstructured) Ref {
 // DefinedKind returns the kind that a CRD defines.
 func DefinedKind(definition *unstructured.Unstructured) schema.GroupKind {
 	return schema.GroupKind{Group: Text(definition, "spec", "group"), Kind: Text(definition, "spec", "names", "kind")}
+}
+
+// IsEstablished reports whether a CRD can have objects.
+func IsEstablished(definition *unstructured.Unstructured) bool {
+	return slices.ContainsFunc(Items(definition.Object, "status", "conditions"), func(condition map[string]any) bool {
+		return condition["type"] == "Established" && condition["status"] == "True"
+	})
 }
 
 func (r Ref) String() string {

@@ -180,7 +180,7 @@ func (d *Deploy) checkDeleted(leftovers []*leftover) error {
 	var rest []string
 	for _, l := range leftovers {
 		if l.fate == held && !l.holdsOnlyKept {
-			rest = append(rest, l.Ref.String())
+			rest = append(rest, l.String())
 		}
 	}
 	if len(rest) == 0 {

@@ -86,7 +86,7 @@ func (d *Deploy) startHook(ctx context.Context, o *object) error {
 }
 
 func (d *Deploy) cleanUp(ctx context.Context, o *object, when hooks.Policy) error {
-	if !o.hook.IsDeleted(when) || ctx.Err() != nil {
+	if !o.hook.IsDeleted(when) {
 		return nil
 	}
 	o.failure = nil

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -61,9 +63,15 @@ func (d *Deploy) find(ctx context.Context, refs []cluster.Ref) ([]*leftover, err
 	for i, ref := range refs {
 		leftovers[i] = &leftover{subject: subject{Ref: ref}}
 	}
+	definitions := sync.OnceValue(func() []*unstructured.Unstructured {
+		all, _ := d.cluster.List(ctx, cluster.Definition, "") // Without the permission, the list of groups must do.
+		return all
+	})
 	return leftovers, each(ctx, d, leftovers, func(ctx context.Context, l *leftover) (err error) {
 		l.api, err = catalogue.Find(ctx, l.GroupKind)
 		switch {
+		case l.api == nil && err == nil && d.isDeletion:
+			return checkUndefined(l, definitions)
 		case l.api == nil:
 			return err
 		case l.api.IsNamespaced != (l.Namespace != ""):
@@ -72,6 +80,17 @@ func (d *Deploy) find(ctx context.Context, refs []cluster.Ref) ([]*leftover, err
 		}
 		return d.refresh(ctx, l)
 	})
+}
+
+// checkUndefined keeps a deletion from forgetting the objects of a kind that is only not served for now.
+func checkUndefined(l *leftover, definitions func() []*unstructured.Unstructured) error {
+	for _, definition := range definitions() {
+		if cluster.DefinedKind(definition) == l.GroupKind && cluster.IsEstablished(definition) {
+			return diag.Errorf("the cluster does not serve its kind, although it has the %s", cluster.RefOf(definition)).
+				WithCure("Have that serve a version again.")
+		}
+	}
+	return nil
 }
 
 // refresh reads an object, and judges whose it is.
@@ -189,11 +208,12 @@ func (d *Deploy) tellOf(leftovers []*leftover) {
 		if l.why == nil {
 			continue
 		}
-		notice := &diag.Error{Cause: "Leaving " + l.Ref.String() + ", since " + l.why.Cause, Detail: l.why.Detail, Cure: l.why.Cure}
+		notice := *l.why
+		notice.Cause = fmt.Sprintf("Leaving %s, since %s", l.Ref, l.why.Cause)
 		if l.fate == held {
-			notice.Cause = "warning: " + l.Ref.String() + " stays for now, since " + l.why.Cause
+			notice.Cause = fmt.Sprintf("warning: %s stays for now, since %s", l.Ref, l.why.Cause)
 		}
-		d.sayOnce("%s", d.hide(notice.Error()))
+		d.sayOnce("%v", &notice)
 	}
 }
 

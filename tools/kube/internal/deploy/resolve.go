@@ -67,7 +67,7 @@ func checkNamespaces(objects []*object) error {
 	var homeless []string
 	for _, o := range objects {
 		if o.lacksNamespace {
-			homeless = append(homeless, o.Ref.String())
+			homeless = append(homeless, o.String())
 		}
 	}
 	if len(homeless) == 0 {

@@ -176,7 +176,7 @@ func (d *Deploy) settle(ctx context.Context, o *object, refusal error) error {
 	var unsettled []fields.Conflict
 	for _, conflict := range fields.Conflicts(o.current, refusal) {
 		switch {
-		case o.takeover.Takes(conflict.Entry):
+		case o.takeover.Settles(conflict):
 		case conflict.IsForAController(o.desired):
 			fields.Remove(o.desired.Object, conflict.Path)
 		case conflict.Path.Equals(fields.Replicas) && d.isAutoscaled(ctx, o):

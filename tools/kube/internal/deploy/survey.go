@@ -95,6 +95,7 @@ func (d *Deploy) findRival(o *object) {
 		o.takeover.Controller = controller != ""
 	}
 	o.takeover.Managers = append(o.takeover.Managers, fields.ClientSide(live)...)
+	o.takeover.Shared = fields.SharedByHand(live, o.desired)
 }
 
 // lookAgain follows a write that came too late.

@@ -10,13 +10,19 @@ import (
 	"rules_krm/tools/kube/internal/cluster"
 )
 
-// completers are the controllers whose job is to finish objects that others have applied.
-var completers = []string{
-	"admissionsenforcer", // AKS keeps webhooks off its own namespaces.
-	"cert-manager-cainjector",
-	"clusterrole-aggregation-controller",
-	"pilot-discovery", // Istio turns its webhook on once it runs.
-}
+var (
+	// overriders change the build's values by design, and would do so again after each apply.
+	overriders = []string{
+		"admissionsenforcer", // AKS keeps webhooks off its own namespaces.
+		"pilot-discovery",    // Istio turns its webhook on once it runs.
+	}
+	// completers add to objects that others have applied.
+	completers = append([]string{
+		"clusterrole-aggregation-controller",
+		"openshift.io/image-registry-pull-secrets_service-account-controller",
+		"pod-security-admission-label-synchronization-controller",
+	}, overriders...)
+)
 
 // Replicas is the field that an autoscaler sets.
 var Replicas = Path("spec", "replicas")
@@ -52,14 +58,15 @@ func (c Conflict) IsForAController(desired *unstructured.Unstructured) bool {
 	if c.Path == nil {
 		return false
 	}
-	if slices.Contains(completers, c.Entry.Manager) && c.Entry.Manager != "clusterrole-aggregation-controller" {
+	if slices.Contains(overriders, c.Entry.Manager) {
 		return true
 	}
 	wanted, _ := Lookup(desired.Object, c.Path)
 	list, isList := wanted.([]any)
 	// Charts write a line end, in base64, where a value may not be empty.
 	isBlank := wanted == nil || wanted == "" || wanted == "Cg==" || isList && len(list) == 0
-	switch kind := desired.GroupVersionKind().GroupKind(); {
+	kind := desired.GroupVersionKind().GroupKind()
+	switch {
 	case lastName(c.Path) == "caBundle":
 		return isBlank || asksForInjection(desired)
 	case strings.HasPrefix(c.Entry.Manager, "kubectl"):
@@ -67,7 +74,8 @@ func (c Conflict) IsForAController(desired *unstructured.Unstructured) bool {
 	case kind == cluster.Secret || kind == cluster.ConfigMap:
 		return isBlank && nameOf(c.Path[0]) == "data"
 	}
-	return isBlank && slices.Contains([]string{"claimRef", "imagePullSecrets", "secrets", "volumeName"}, lastName(c.Path))
+	isFilledLater := slices.Contains([]string{"claimRef", "imagePullSecrets", "secrets", "volumeName"}, lastName(c.Path))
+	return isBlank && isFilledLater && kind.Group == ""
 }
 
 func asksForInjection(desired *unstructured.Unstructured) bool {

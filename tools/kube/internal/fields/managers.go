@@ -3,8 +3,10 @@ package fields
 
 import (
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/util/csaupgrade"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
@@ -69,7 +71,11 @@ func Reaches(set *fieldpath.Set, path fieldpath.Path) bool {
 	return set.Has(path) || !below.Empty()
 }
 
-const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+const (
+	lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+	// beforeTracking stands for all who wrote before the server kept track, controllers too.
+	beforeTracking = "before-first-apply"
+)
 
 // ClientSide returns the managers that have used client-side apply, which keeps its last manifest in an annotation.
 func ClientSide(live metav1.Object) []string {
@@ -83,10 +89,43 @@ func ClientSide(live metav1.Object) []string {
 	}
 	annotation := fieldpath.NewSet(Path("metadata", "annotations", lastApplied))
 	for _, entry := range csaupgrade.FindFieldsOwners(entries, metav1.ManagedFieldsOperationUpdate, annotation) {
-		// This one stands for all who wrote before the server kept track, controllers too.
-		if entry.Manager != "before-first-apply" && !slices.Contains(managers, entry.Manager) {
+		if entry.Manager != beforeTracking && !slices.Contains(managers, entry.Manager) {
 			managers = append(managers, entry.Manager)
 		}
 	}
 	return managers
+}
+
+// isByHand is true of kubectl's create, edit and the like, and of whatever wrote before the server kept track.
+func isByHand(entry Entry) bool {
+	isByTool := strings.HasPrefix(entry.Manager, "kubectl") || entry.Manager == beforeTracking
+	return isByTool && entry.Operation == metav1.ManagedFieldsOperationUpdate && entry.Subresource == ""
+}
+
+// collections are the mappings whose keys have nothing to do with each other.
+var collections = []string{"annotations", "binaryData", "data", "labels", "metadata"}
+
+// SharedByHand returns the fields that a deploy has applied and someone had also written by hand.
+// With those go the defaults within a part that the build drops, such as a probe's, which would be invalid alone.
+func SharedByHand(live, desired *unstructured.Unstructured) (shared []fieldpath.Path) {
+	byHand := Union(live, isByHand)
+	if byHand.Empty() {
+		return nil
+	}
+	own := Union(live, IsOwn)
+	isInDroppedPart := func(path fieldpath.Path) bool {
+		for length := 1; length <= len(path); length++ {
+			part := path[:length]
+			if _, isWanted := Lookup(desired.Object, part); !isWanted {
+				return Reaches(own, part) && !slices.Contains(collections, lastName(part))
+			}
+		}
+		return false
+	}
+	for _, path := range Paths(byHand) {
+		if own.Has(path) || isInDroppedPart(path) {
+			shared = append(shared, path)
+		}
+	}
+	return shared
 }

@@ -2,12 +2,11 @@ package fields
 
 import (
 	"encoding/json"
-	"fmt"
+	"errors"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/csaupgrade"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
@@ -21,6 +20,8 @@ type Takeover struct {
 	Managers []string
 	// Defaults are fields that the server has set, and that no one has.
 	Defaults []fieldpath.Path
+	// Shared are fields that were also written by hand, which would keep them once the build drops them.
+	Shared []fieldpath.Path
 	// Labels and Annotations are the marks of an earlier owner. They are removed, whoever has them.
 	Labels, Annotations []string
 	// Controller removes the reference to the owner that controls the object.
@@ -29,12 +30,22 @@ type Takeover struct {
 
 // IsEmpty reports whether there is nothing to take.
 func (t Takeover) IsEmpty() bool {
-	return len(t.Managers)+len(t.Defaults)+len(t.Labels)+len(t.Annotations) == 0 && !t.Controller
+	return len(t.Managers)+len(t.Defaults)+len(t.Shared)+len(t.Labels)+len(t.Annotations) == 0 && !t.Controller
 }
 
 // Takes reports whether an entry's fields become the deploy's.
 func (t Takeover) Takes(entry Entry) bool {
 	return entry.Subresource == "" && slices.Contains(t.Managers, entry.Manager)
+}
+
+// Settles reports whether a conflict is over a field that is taken anyway.
+func (t Takeover) Settles(c Conflict) bool {
+	return t.Takes(c.Entry) || isByHand(c.Entry) && slices.ContainsFunc(t.Shared, c.Path.Equals)
+}
+
+// singleFields returns those that are taken one by one.
+func (t Takeover) singleFields() *fieldpath.Set {
+	return fieldpath.NewSet(slices.Concat(t.Defaults, t.Shared)...)
 }
 
 // Patch returns the merge patch that carries it out, on this very state of the object.
@@ -44,27 +55,31 @@ func (t Takeover) Patch(live *unstructured.Unstructured) ([]byte, error) {
 	if own := slices.IndexFunc(entries, IsOwn); own >= 0 {
 		version = entries[own].APIVersion
 	}
+	var next []Entry
+	var failure error
+	add := func(entry Entry, set *fieldpath.Set) {
+		text, err := set.ToJSON()
+		failure = errors.Join(failure, err)
+		entry.FieldsType, entry.FieldsV1 = "FieldsV1", metav1.NewFieldsV1(string(text))
+		if !set.Empty() {
+			next = append(next, entry)
+		}
+	}
+	for _, entry := range entries {
+		switch {
+		case t.Takes(entry):
+		case isByHand(entry):
+			add(entry, SetOf(entry).Difference(t.singleFields()))
+		default:
+			next = append(next, entry)
+		}
+	}
 	// The library takes one entry of a manager, and only if that is an update in the version of ours.
-	taken := sets.New[string]()
-	take := func(fields *metav1.FieldsV1) Entry {
-		name := fmt.Sprint("taken ", len(taken))
-		taken.Insert(name)
-		return Entry{Manager: name, Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: version, FieldsType: "FieldsV1", FieldsV1: fields}
-	}
-	for i, entry := range entries {
-		if t.Takes(entry) {
-			entries[i] = take(entry.FieldsV1)
-		}
-	}
-	if len(t.Defaults) > 0 {
-		text, err := fieldpath.NewSet(t.Defaults...).ToJSON()
-		if err != nil {
-			return nil, err
-		}
-		entries = append(entries, take(metav1.NewFieldsV1(string(text))))
-	}
-	upgraded := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{ManagedFields: entries}}
-	if err := csaupgrade.UpgradeManagedFields(upgraded, taken, cluster.Manager); err != nil {
+	taken := Entry{Manager: "taken", Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: version}
+	add(taken, Union(live, t.Takes).Union(t.singleFields()))
+	upgraded := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{ManagedFields: next}}
+	err := csaupgrade.UpgradeManagedFields(upgraded, sets.New(taken.Manager), cluster.Manager)
+	if err := errors.Join(failure, err); err != nil {
 		return nil, err
 	}
 	metadata := metadataFor(live, upgraded.ManagedFields, t.Labels, t.Annotations)
@@ -99,69 +114,4 @@ func metadataFor(live *unstructured.Unstructured, entries []Entry, labels, annot
 		}
 	}
 	return metadata
-}
-
-// Foresee returns the object as an apply after the takeover would leave it, but for the server's defaults.
-// The server cannot tell that in a dry run, which does not store the takeover.
-func (t Takeover) Foresee(live, desired *unstructured.Unstructured) *unstructured.Unstructured {
-	isOurs := func(entry Entry) bool { return IsOwn(entry) || t.Takes(entry) }
-	ours := Union(live, isOurs).Union(fieldpath.NewSet(t.Defaults...))
-	theirs := Union(live, func(entry Entry) bool { return !isOurs(entry) })
-	leaves := ours.Leaves()
-	content := live.DeepCopy().Object
-	for _, path := range Paths(ours) {
-		_, isWanted := Lookup(desired.Object, path)
-		isReplaced := leaves.Has(path) && !isKey(path)
-		if (!isWanted && !isKey(path) || isReplaced) && !Reaches(theirs, path) {
-			Remove(content, path)
-		}
-	}
-	for field, keys := range map[string][]string{"labels": t.Labels, "annotations": t.Annotations} {
-		for _, key := range keys {
-			unstructured.RemoveNestedField(content, "metadata", field, key)
-		}
-	}
-	if t.Controller {
-		(&unstructured.Unstructured{Object: content}).SetOwnerReferences(otherOwners(live))
-	}
-	merged, _ := merge(content, runtime.DeepCopyJSON(desired.Object)).(map[string]any)
-	return &unstructured.Unstructured{Object: merged}
-}
-
-// merge knows no schema. It pairs the items of two lists by their names.
-func merge(old, wanted any) any {
-	oldMapping, wasMapping := old.(map[string]any)
-	oldList, _ := old.([]any)
-	switch wanted := wanted.(type) {
-	case map[string]any:
-		if !wasMapping {
-			return wanted
-		}
-		for key, value := range wanted {
-			oldMapping[key] = merge(oldMapping[key], value)
-		}
-		return oldMapping
-	case []any:
-		return mergeLists(oldList, wanted)
-	}
-	return wanted
-}
-
-func mergeLists(old, wanted []any) []any {
-	nameOfItem := func(item any) string {
-		mapping, _ := item.(map[string]any)
-		return cluster.Field[string](mapping, "name")
-	}
-	for _, item := range old {
-		name := nameOfItem(item)
-		i := slices.IndexFunc(wanted, func(other any) bool { return nameOfItem(other) == name })
-		switch {
-		case name == "":
-		case i < 0:
-			wanted = append(wanted, item)
-		default:
-			wanted[i] = merge(item, wanted[i])
-		}
-	}
-	return wanted
 }

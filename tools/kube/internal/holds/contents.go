@@ -95,10 +95,7 @@ func (p *Plan) scopeOf(ctx context.Context, container *unstructured.Unstructured
 	if api != nil {
 		return []*cluster.API{api}, "", nil
 	}
-	isEstablished := func(condition map[string]any) bool {
-		return condition["type"] == "Established" && condition["status"] == "True"
-	}
-	if err == nil && slices.ContainsFunc(cluster.Items(container.Object, "status", "conditions"), isEstablished) {
+	if err == nil && cluster.IsEstablished(container) {
 		err = fmt.Errorf("the cluster serves no version of %s", cluster.DefinedKind(container))
 	}
 	return nil, "", err

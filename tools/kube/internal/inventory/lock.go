@@ -26,6 +26,8 @@ const (
 	lease         = 30 * time.Second
 	renewInterval = 5 * time.Second
 	lookInterval  = 250 * time.Millisecond
+	// maxRaces is how often another may be quicker to a lock that seemed free.
+	maxRaces = 100
 )
 
 // ErrLost ends a run whose lock another has taken.
@@ -58,7 +60,7 @@ func (v *Inventory) Lock(ctx context.Context, request Request) error {
 	v.lock = lock{lose: request.OnLoss}
 	own := fmt.Sprintf("%s on %s, since %s", rand.Text()[:10], host, time.Now().UTC().Format(time.RFC3339))
 	start := time.Now()
-	lastChange := start
+	lastChange, races := start, 0
 	for awaited := ""; ; {
 		earlier := v.version()
 		if err := v.load(ctx); err != nil {
@@ -76,7 +78,8 @@ func (v *Inventory) Lock(ctx context.Context, request Request) error {
 		case holder == "" || time.Since(lastChange) >= itsLease:
 			v.NeedsFence = v.NeedsFence || holder != ""
 			err := v.take(ctx, own)
-			if !isRace(err) {
+			races++
+			if !isRace(err) || races == maxRaces {
 				return v.explain(err)
 			}
 		case holder != awaited:

@@ -13,7 +13,7 @@ import (
 	"rules_krm/tools/kube/internal/cluster"
 )
 
-// SkipAnnotation, with the value "false", is on an object that no one waits for.
+// SkipAnnotation has the value "false" on an object that no one waits for.
 const SkipAnnotation = "rules-krm/wait"
 
 // Lack returns what an object still lacks, or "" if it is ready. An error means that it never will be.
