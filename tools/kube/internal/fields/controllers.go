@@ -18,6 +18,7 @@ var (
 	}
 	// completers add to objects that others have applied.
 	completers = append([]string{
+		"cluster-policy-controller",
 		"clusterrole-aggregation-controller",
 		"openshift.io/image-registry-pull-secrets_service-account-controller",
 		"pod-security-admission-label-synchronization-controller",
