@@ -25,6 +25,9 @@ const (
 	keepWish        = "its keep annotation"
 )
 
+// modelEvents are what some run must say. A tool that refuses everything, or deletes nothing, loses nothing either.
+var modelEvents = []string{"unchanged", "pruned ConfigMap", "taken over from", "nothing was changed", "took the inventory's lock"}
+
 var modelNames = []string{"m0", "m1", "m2", "m3", "m4", "m5", "m6", "m7"}
 
 // A model knows, from what users did and from exit statuses alone, which objects must not be lost.
@@ -77,9 +80,8 @@ func TestNoHistoryLosesAnObject(t *testing.T) {
 			}
 		})
 	}
-	// A tool that refuses everything, or deletes nothing, loses nothing either.
 	t.Log(tally)
-	for _, event := range []string{"unchanged", "pruned ConfigMap", "taken over from", "nothing was changed", "took the inventory's lock"} {
+	for _, event := range modelEvents {
 		if tally[event] == 0 && !t.Failed() {
 			t.Errorf("no run said %q", event)
 		}
@@ -128,18 +130,28 @@ func (m *model) check() {
 
 func (m *model) step() {
 	deploy := m.deploys[m.random.IntN(2)]
-	switch choice := m.random.IntN(20); {
-	case choice < 7:
+	choice := m.random.IntN(20)
+	switch {
+	case choice < 6:
 		m.apply(m.edit(deploy))
-	case choice < 9:
+	case choice < 8:
 		m.move(deploy)
-	case choice < 13:
+	case choice < 10:
+		m.overtake(deploy)
+	case choice < 12:
 		m.stall(m.edit(deploy))
 	case choice < 16 && len(m.stalled) > 0:
 		m.resume()
 	default:
 		m.interfere(modelNames[m.random.IntN(len(modelNames))])
 	}
+}
+
+// overtake has a rollback overlap the run that it undoes.
+func (m *model) overtake(deploy *modelDeploy) {
+	earlier := slices.DeleteFunc(slices.Clone(modelNames), func(name string) bool { return m.claims[name][deploy.name] == "" })
+	m.stall(modelRun{deploy: deploy, build: earlier[:len(earlier)/2]})
+	m.apply(modelRun{deploy: deploy, build: earlier})
 }
 
 // edit gives a deploy its next build: a rollback, or one with some objects more or fewer.
@@ -212,7 +224,7 @@ func (m *model) override(run modelRun) {
 }
 
 func (m *model) count(result harness.Result) {
-	for _, event := range []string{"unchanged", "pruned ConfigMap", "taken over from", "nothing was changed", "took the inventory's lock"} {
+	for _, event := range modelEvents {
 		m.tally[event] += strings.Count(result.String(), event)
 	}
 }
