@@ -14,7 +14,8 @@ import (
 	"rules_krm/tools/internal/stamp"
 )
 
-// A HookChoice says what becomes of the hooks that no install or upgrade runs. Flux would apply them as ordinary objects.
+// A HookChoice says what becomes of the hooks that no install or upgrade runs. Flux would apply them as ordinary
+// objects.
 type HookChoice string
 
 // The choices.
@@ -46,7 +47,7 @@ func publishable(key string, documents []manifest.Document, choice HookChoice) (
 	}
 	switch {
 	case len(refusedHooks) > 0:
-		return nil, diag.Errorf("builds: %q has hooks that Helm would not run at an install, and that Flux would apply at once", key).
+		return nil, diag.Errorf("builds: %q has hooks that no install runs, and that Flux would apply at once", key).
 			WithList(refusedHooks).
 			WithCure(`Set hooks = "drop" to leave them out, or hooks = "keep" if the bundle's reader knows Helm's hooks.`)
 	case len(encrypted) > 0:
@@ -79,7 +80,8 @@ func (s Settings) ReadFinished(dir string, allowEmpty bool) (Files, error) {
 		}
 	}
 	if len(emptyKeys) > 0 && !allowEmpty {
-		return nil, diag.Errorf("the build of %s is empty, so a GitOps tool would delete all that it had", strings.Join(emptyKeys, ", ")).
+		keys := strings.Join(emptyKeys, ", ")
+		return nil, diag.Errorf("the build of %s is empty, so a GitOps tool would delete all that it had", keys).
 			WithCure("If that is intended, pass -allow-empty.")
 	}
 	return files, nil

@@ -17,7 +17,8 @@ func tryLock(dir string) (lock io.Closer, isTaken bool, err error) {
 		return nil, false, err
 	}
 	const unshared = 0
-	handle, err := windows.CreateFile(wide, windows.GENERIC_WRITE, unshared, nil, windows.OPEN_ALWAYS, windows.FILE_FLAG_DELETE_ON_CLOSE, 0)
+	handle, err := windows.CreateFile(wide, windows.GENERIC_WRITE, unshared, nil,
+		windows.OPEN_ALWAYS, windows.FILE_FLAG_DELETE_ON_CLOSE, 0)
 	if err != nil {
 		// Access is denied for the moment in which the last run's file is being removed.
 		_, absent := os.Lstat(name)

@@ -2,6 +2,7 @@ package bundle
 
 import (
 	"path"
+	"path/filepath"
 	"slices"
 
 	"rules_krm/tools/internal/diag"
@@ -47,7 +48,8 @@ func (s *Sync) checkWriter(w Writer) error {
 			lost = append(lost, string(change.Action)+" "+change.Path)
 		}
 	}
-	return diag.Errorf("nothing was written, since %s in %s may be the record of another %s: %s", s.recordFile, s.root.Name(), w.Label, doubt).
+	file := filepath.Join(s.root.Name(), s.recordFile)
+	return diag.Errorf("nothing was written, since %s may be the record of another %s: %s", file, w.Label, doubt).
 		WithList(lost).
 		WithCure("To tell two bundles apart, give this one another name. If the record is this bundle's own, pass -adopt once.")
 }

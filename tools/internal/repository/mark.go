@@ -1,4 +1,5 @@
-// Package repository tells whether something was written from this workspace's repository, or from another with the same labels.
+// Package repository tells whether something was written from this workspace's repository, or from another with the
+// same labels.
 package repository
 
 import (
@@ -103,7 +104,8 @@ func sameIf(isSure bool) Relation {
 	return Unsure
 }
 
-// Renew returns the mark to store in place of an earlier one. It keeps that where it can, so that clones do not take turns to change it.
+// Renew returns the mark to store in place of an earlier one. It keeps that where it can, so that clones do not take
+// turns to change it.
 func (w *Workspace) Renew(stored Mark) Mark {
 	if stored.isFromGit() && w.RelationTo(stored) != Other {
 		return stored

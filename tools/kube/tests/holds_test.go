@@ -57,7 +57,9 @@ func dataOfOtherKinds(s site) {
 
 	s.run(0, "apply", append(base, configMap("owner", "a"))...)
 	dependent := s.ownedBy(secret("a: b"), "v1", "ConfigMap", "configmaps/owner")
-	s.run(0, "apply -prune-data", append(base, dependent)...).expect("it owns objects of the build, which would go with it: Secret HERE/login", "0 pruned")
+	s.run(0, "apply -prune-data", append(base, dependent)...).expect("would go with it: Secret HERE/login", "0 pruned")
+	s.run(0, "apply", append(base, annotated(dependent, "helm.sh/resource-policy: keep"))...)
+	s.run(0, "apply -prune-data", base...).expect("would go with it: Secret HERE/login", "0 pruned")
 }
 
 func claimsOfAStatefulSet(s site) {

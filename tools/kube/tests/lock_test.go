@@ -122,6 +122,14 @@ func lateDeletion(s site) {
 	note := func() { s.change("PATCH", "configmaps/noted", `{"metadata": {"labels": {"a": "b"}}}`) }
 	s.meanwhile("DELETE", note).run(0, "apply", namespace).expect("pruned ConfigMap HERE/noted")
 
+	// What stays at the last moment keeps its settings and its Namespace.
+	elsewhere := strings.ReplaceAll(strings.Join([]string{namespace, using(web(1), "used"), configMap("used", "a")}, "\n---\n"), "HERE", "HERE-3")
+	s.run(0, "apply", namespace, elsewhere)
+	keep := func() {
+		s.change("PATCH", strings.Replace(webPath, "HERE", "HERE-3", 1), `{"metadata": {"annotations": {"helm.sh/resource-policy": "keep"}}}`)
+	}
+	s.meanwhile("DELETE", keep).run(0, "apply -prune-data", namespace).expect("ConfigMap HERE-3/used stays", "Namespace HERE-3 stays")
+
 	s.run(0, "apply", namespace, strings.Replace(namespace, "HERE", "HERE-2", 1), configMap("first", "a"))
 	moveIn := func() {
 		s.change("POST", "/api/v1/namespaces/HERE-2/configmaps", strings.Replace(configMap("new", "a"), "HERE", "HERE-2", 1))

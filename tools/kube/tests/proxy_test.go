@@ -76,8 +76,8 @@ func (s site) meanwhile(method string, happen func()) site {
 	})
 }
 
-// A stall is a run whose requests hang in the network from some point on. They arrive once it is resumed, even if it was killed.
-// That is worse than a pause of the process, which can check nothing for a request that it has sent.
+// A stall is a run whose requests hang in the network from some point on. They arrive once it is resumed, even if it
+// was killed. That is worse than a pause of the process, which can check nothing for a request that it has sent.
 type stall struct {
 	command *exec.Cmd
 	output  strings.Builder
@@ -87,7 +87,8 @@ type stall struct {
 	hanging sync.RWMutex
 }
 
-// stallAt returns once the run hangs at the first request that matches, or has ended. matches is called for one request at a time.
+// stallAt returns once the run hangs at the first request that matches, or has ended. matches is called for one request
+// at a time.
 func (s site) stallAt(matches func(*http.Request) bool, call string, documents ...string) *stall {
 	run := &stall{ended: make(chan struct{}), resumed: make(chan struct{})}
 	reached := make(chan struct{})

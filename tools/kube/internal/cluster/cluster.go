@@ -40,7 +40,8 @@ type Cluster struct {
 	discovery rest.Interface
 
 	asking sync.Mutex
-	// served is what the server has said of each version. It is asked for no other, so an API that is down elsewhere does no harm.
+	// served is what the server has said of each version. It is asked for no other, so an API that is down elsewhere
+	// does no harm.
 	served map[schema.GroupVersion]answer
 }
 

@@ -114,7 +114,7 @@ func (c Catalogue) apisIn(ctx context.Context, group metav1.APIGroup) (all []*AP
 		version := schema.GroupVersion{Group: group.Name, Version: listed.Version}
 		apis, err := c.cluster.apisOf(ctx, version)
 		if err == nil && apis == nil {
-			err = apierrors.NewServiceUnavailable(fmt.Sprintf("the API %s is down: the server lists it, but has none of its kinds", version))
+			err = apierrors.NewServiceUnavailable(fmt.Sprintf("the API %s is listed, but has no kinds", version))
 		}
 		if err != nil {
 			failure = err

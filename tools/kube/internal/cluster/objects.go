@@ -117,13 +117,8 @@ func Get(ctx context.Context, client dynamic.ResourceInterface, name string) (*u
 
 const pageSize = 500
 
-// List returns the objects of one of Kubernetes' own kinds, whose version is v1.
-func (c *Cluster) List(ctx context.Context, kind schema.GroupKind, namespace string) ([]*unstructured.Unstructured, error) {
-	return c.ListVersion(ctx, kind.WithVersion("v1"), namespace)
-}
-
-// ListVersion returns nothing for a kind that is not served.
-func (c *Cluster) ListVersion(ctx context.Context, kind schema.GroupVersionKind, namespace string) ([]*unstructured.Unstructured, error) {
+// List returns nothing for a kind that is not served.
+func (c *Cluster) List(ctx context.Context, kind schema.GroupVersionKind, namespace string) ([]*unstructured.Unstructured, error) {
 	api, err := c.APIOf(ctx, kind)
 	if api == nil {
 		return nil, err

@@ -39,8 +39,10 @@ func IsDown(err error) bool {
 		return os.IsTimeout(err)
 	}
 	// The server answers 500 to an unknown field too.
-	code := status.ErrStatus.Code
-	return code > http.StatusInternalServerError || code == http.StatusInternalServerError && strings.Contains(err.Error(), "webhook")
+	if status.ErrStatus.Code == http.StatusInternalServerError {
+		return strings.Contains(err.Error(), "webhook")
+	}
+	return status.ErrStatus.Code > http.StatusInternalServerError
 }
 
 // IsDenied reports whether the user lacks a permission. Admission answers 403 too.

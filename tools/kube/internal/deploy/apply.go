@@ -3,8 +3,6 @@ package deploy
 import (
 	"context"
 	"errors"
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -136,7 +134,8 @@ func (d *Deploy) record(ctx context.Context, objects []*object) error {
 	return err
 }
 
-// applyAll starts no stage after one that has failed, so that no workload rolls out without its settings. A dry run tries them all.
+// applyAll starts no stage after one that has failed, so that no workload rolls out without its settings. A dry run
+// tries them all.
 func (d *Deploy) applyAll(ctx context.Context) error {
 	staged := inStages(d.objects)
 	early := only(d.all, (*object).runsBefore)
@@ -160,7 +159,8 @@ func (d *Deploy) applyAll(ctx context.Context) error {
 	return errors.Join(failures...)
 }
 
-// onlyLackTheirAPI reports whether the rest of the build must go ahead, since it may hold what serves or mends those kinds.
+// onlyLackTheirAPI reports whether the rest of the build must go ahead, since it may hold what serves or mends those
+// kinds.
 func onlyLackTheirAPI(objects []*object) bool {
 	failed := only(objects, func(o *object) bool { return o.failure != nil })
 	return len(failed) > 0 && !slices.ContainsFunc(failed, func(o *object) bool {
@@ -183,47 +183,4 @@ func (d *Deploy) applyStage(ctx context.Context, objects []*object) error {
 		d.report(o)
 	}
 	return errors.Join(failuresOf(d, objects), err)
-}
-
-// tellOfOldInventories names what stays behind on the inventories that objects were adopted from.
-func (d *Deploy) tellOfOldInventories(ctx context.Context) {
-	places := map[string]bool{}
-	for _, o := range d.objects {
-		if o.verdict != "" && o.before != nil {
-			places[d.owner.OtherInventory(o.before)] = true
-		}
-	}
-	delete(places, "")
-	for _, place := range slices.Sorted(maps.Keys(places)) {
-		old, err := inventory.Open(ctx, d.cluster, place)
-		if err != nil || !old.Exists() {
-			continue
-		}
-		var rest []string
-		for _, ref := range old.Refs() {
-			if d.byRef[ref] == nil {
-				rest = append(rest, ref.String())
-			}
-		}
-		notice := diag.Errorf("the inventory %s is still there, and lists nothing else", place).
-			WithCure("If no deploy uses it, delete the %s.", old.Ref)
-		if len(rest) > 0 {
-			notice = diag.Errorf("the inventory %s still lists these, which this deploy will not prune", place).
-				WithList(rest).
-				WithCure("If no deploy uses it, delete them and the %s.", old.Ref)
-		}
-		d.say("warning: %v", notice)
-	}
-}
-
-func joined(refs []cluster.Ref) string {
-	const shown = 3
-	var names []string
-	for _, ref := range refs[:min(len(refs), shown)] {
-		names = append(names, ref.String())
-	}
-	if len(refs) > shown {
-		names = append(names, fmt.Sprintf("and %d more", len(refs)-shown))
-	}
-	return strings.Join(names, ", ")
 }

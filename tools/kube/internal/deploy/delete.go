@@ -27,7 +27,7 @@ func (d *Deploy) Delete(ctx context.Context, confirm func() error) error {
 		return err
 	}
 	d.tellOf(leftovers)
-	agreed := only(leftovers, func(l *leftover) bool { return l.fate == doomed })
+	agreed := only(leftovers, isDoomed)
 	incomplete := d.checkDeleted(leftovers)
 	withInventory := d.inventory != nil && d.inventory.Exists() && incomplete == nil
 	if len(agreed)+len(running) == 0 && !withInventory {
@@ -146,7 +146,9 @@ func (d *Deploy) deleteBetweenHooks(ctx context.Context, running []*object) erro
 	if err != nil {
 		return err
 	}
-	first := only(leftovers, func(l *leftover) bool { return l.fate == doomed && !holds.IsContainer(l.GroupKind) && !isHook(l.live) })
+	first := only(leftovers, func(l *leftover) bool {
+		return isDoomed(l) && !holds.IsContainer(l.GroupKind) && !isHook(l.live)
+	})
 	if err := d.deleteAll(ctx, first, "deleted"); err != nil {
 		return err
 	}
@@ -154,7 +156,7 @@ func (d *Deploy) deleteBetweenHooks(ctx context.Context, running []*object) erro
 	if len(last) == 0 {
 		return nil
 	}
-	gone := only(first, func(l *leftover) bool { return l.fate == deleted })
+	gone := only(first, isDeleted)
 	err = each(ctx, d, gone, func(ctx context.Context, l *leftover) error { return d.awaitRemoval(ctx, l, l.live.GetUID()) })
 	if err := errors.Join(failuresOf(d, gone), err); err != nil {
 		return err

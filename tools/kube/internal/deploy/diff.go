@@ -57,7 +57,8 @@ func (o *object) differs() bool {
 		return o.verdict != unchanged
 	case o.release.isUnfinished:
 		return true
-	case o.verdict == created && o.hook.IsDeleted(hooks.AfterSuccess), o.verdict == created && o.GroupKind == cluster.Job:
+	// Its policy or its time to live has removed the object of its last run.
+	case o.verdict == created && (o.hook.IsDeleted(hooks.AfterSuccess) || o.GroupKind == cluster.Job):
 		return o.release.hasNewHooks
 	}
 	return o.verdict != unchanged

@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
 	"rules_krm/tools/internal/diag"
@@ -26,10 +28,18 @@ type subject struct {
 
 func (s *subject) self() *subject { return s }
 
+func (s *subject) runsOnce() bool { return s.GroupKind == cluster.Job || s.GroupKind == cluster.Pod }
+
 type hasSubject interface{ self() *subject }
 
 func (d *Deploy) client(s hasSubject) dynamic.ResourceInterface {
 	return d.cluster.Client(s.self().api, s.self().Namespace)
+}
+
+// merge sends a merge patch, which is never a dry run.
+func (d *Deploy) merge(ctx context.Context, s hasSubject, patch []byte) (*unstructured.Unstructured, error) {
+	options := metav1.PatchOptions{FieldManager: cluster.Manager}
+	return d.client(s).Patch(ctx, s.self().Name, types.MergePatchType, patch, options)
 }
 
 func (d *Deploy) dryRun() []string {
@@ -105,7 +115,8 @@ func (d *Deploy) explain(ref cluster.Ref, err error) *diag.Error {
 	failure.Detail = d.hide(failure.Detail)
 	switch {
 	case cluster.IsFieldConflict(err):
-		failure.Cure = "To take these fields over, pass -force-conflicts. To leave them to the other manager, take them out of the build."
+		failure.Cure = "To take these fields over, pass -force-conflicts. " +
+			"To leave them to the other manager, take them out of the build."
 	case cluster.IsDenied(err):
 		failure.Cure = "The context's user needs that permission."
 	}

@@ -2,21 +2,23 @@ package deploy
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"rules_krm/tools/internal/diag"
+	"rules_krm/tools/internal/lazy"
 	"rules_krm/tools/kube/internal/cluster"
 )
 
-// isTaken reports whether the server has refused an object since another has its port, its address, its host or its role.
+// isTaken reports whether the server has refused an object since another has its port, its address, its host or its
+// role.
 func isTaken(err error) bool {
-	return refusesChange(err) && slices.ContainsFunc([]string{"already allocated", "already defined in", "already marked as default"},
-		func(words string) bool { return strings.Contains(err.Error(), words) })
+	return refusesChange(err) && alreadyTaken().MatchString(err.Error())
 }
+
+var alreadyTaken = lazy.Regexp(`already (allocated|defined in|marked as default)`)
 
 // addressesOf returns the node ports and the cluster addresses of a Service.
 func addressesOf(service *unstructured.Unstructured) []any {
@@ -68,7 +70,8 @@ func holdsAgainst(live *unstructured.Unstructured, o *object, refusal error) boo
 	return slices.Contains(strings.Fields(refusal.Error()), strings.TrimPrefix(ref.Namespace+"/"+ref.Name, "/"))
 }
 
-// applyInPlaceOfHolder applies an object that needs what another has, as after a rename. With -recreate it prunes that one first.
+// applyInPlaceOfHolder applies an object that needs what another has, as after a rename. With -recreate it prunes that
+// one first.
 func (d *Deploy) applyInPlaceOfHolder(ctx context.Context, o *object) error {
 	refusal := d.applyOne(ctx, o)
 	if !isTaken(refusal) {
@@ -94,8 +97,8 @@ func (d *Deploy) applyInPlaceOfHolder(ctx context.Context, o *object) error {
 		}
 	}
 	if !d.Recreate {
-		return &diag.Error{Cause: refusal.Error(), Cure: fmt.Sprintf(
-			"The %s holds it, and this apply would prune that only at its end. To have it pruned first, pass -recreate.", joined(refs))}
+		return diag.Errorf("%v", refusal).WithCure("The %s holds it, and this apply would prune that only at its end. "+
+			"To have it pruned first, pass -recreate.", joined(refs))
 	}
 	if d.DryRun {
 		o.guess()
@@ -136,9 +139,9 @@ func (d *Deploy) nameHolder(ctx context.Context, o *object, refusal error) error
 	if o.GroupKind != cluster.Service {
 		return refusal
 	}
-	services, err := d.cluster.List(ctx, cluster.Service, "")
+	services, err := d.cluster.List(ctx, o.desired.GroupVersionKind(), "")
 	if err != nil {
-		services, _ = d.cluster.List(ctx, cluster.Service, o.Namespace) // The refusal stands without a name too.
+		services, _ = d.cluster.List(ctx, o.desired.GroupVersionKind(), o.Namespace) // The refusal stands without a name too.
 	}
 	for _, live := range services {
 		if !holdsAgainst(live, o, refusal) {
@@ -150,7 +153,8 @@ func (d *Deploy) nameHolder(ctx context.Context, o *object, refusal error) error
 			o.guess()
 			return nil
 		}
-		return &diag.Error{Cause: refusal.Error(), Cure: fmt.Sprintf("The %s holds it. Choose another, or free it first.", cluster.RefOf(live))}
+		return diag.Errorf("%v", refusal).
+			WithCure("The %s holds it. Choose another, or free it first.", cluster.RefOf(live))
 	}
 	return refusal
 }

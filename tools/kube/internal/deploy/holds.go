@@ -23,8 +23,13 @@ func (d *Deploy) newPlan(ctx context.Context, staying []*unstructured.Unstructur
 	return holds.NewPlan(d.cluster, catalogue, staying), nil
 }
 
-// staying returns the objects of the build as this run has left them. A deletion has none.
-func (d *Deploy) staying() (objects []*unstructured.Unstructured) {
+// staying returns the objects of the build as this run has left them, and the leftovers that are meant to stay.
+func (d *Deploy) staying(leftovers []*leftover) (objects []*unstructured.Unstructured) {
+	for _, l := range leftovers {
+		if l.fate == kept {
+			objects = append(objects, l.live)
+		}
+	}
 	for _, o := range d.objects {
 		if o.after != nil {
 			objects = append(objects, cmp.Or(o.current, o.after))
@@ -58,10 +63,10 @@ func (d *Deploy) sort(ctx context.Context, refs []cluster.Ref) ([]*leftover, err
 			d.holdUnlessAgreed(l)
 		}
 	}
-	if !slices.ContainsFunc(leftovers, func(l *leftover) bool { return l.fate == doomed }) {
+	if !slices.ContainsFunc(leftovers, isDoomed) {
 		return leftovers, nil
 	}
-	if d.plan, err = d.newPlan(ctx, d.staying()); err != nil {
+	if d.plan, err = d.newPlan(ctx, d.staying(leftovers)); err != nil {
 		return nil, err
 	}
 	// What stays at one step may keep more at the next, as a StatefulSet keeps its settings, and those their Namespace.
@@ -104,7 +109,7 @@ func (d *Deploy) holdWhere(ctx context.Context, leftovers []*leftover, why func(
 func (d *Deploy) holdOwners(ctx context.Context, leftovers []*leftover) error {
 	return d.holdWhere(ctx, leftovers, func(l *leftover) (*diag.Error, error) {
 		if dependents := d.plan.Dependents(l.live); len(dependents) > 0 {
-			return diag.Errorf("it owns objects of the build, which would go with it: %s", joined(dependents)).
+			return diag.Errorf("it owns objects that must stay, and would go with it: %s", joined(dependents)).
 				WithCure("Take it out of their ownerReferences."), nil
 		}
 		// A deletion lists the data that goes, and asks.
@@ -115,7 +120,9 @@ func (d *Deploy) holdOwners(ctx context.Context, leftovers []*leftover) error {
 	})
 }
 
-func (d *Deploy) holdOfData(ctx context.Context, plan *holds.Plan, live *unstructured.Unstructured, takeover fields.Takeover) (*diag.Error, error) {
+func (d *Deploy) holdOfData(
+	ctx context.Context, plan *holds.Plan, live *unstructured.Unstructured, takeover fields.Takeover,
+) (*diag.Error, error) {
 	if d.PruneData {
 		return nil, nil
 	}
@@ -132,16 +139,12 @@ func (d *Deploy) holdUsed(ctx context.Context, leftovers []*leftover) error {
 		if len(users) == 0 {
 			return nil, err
 		}
-		return diag.Errorf("it is still in use by %s", joined(users)).WithCure("A later run deletes it, once that has ended."), nil
+		return diag.Errorf("it is still in use by %s", joined(users)).
+			WithCure("A later run deletes it, once that has ended."), nil
 	})
 }
 
 func (d *Deploy) holdContainers(ctx context.Context, leftovers []*leftover) error {
-	for _, l := range leftovers {
-		if l.fate != doomed && l.fate != deleted && l.live != nil {
-			delete(d.plan.Going, l.live.GetUID())
-		}
-	}
 	return d.holdWhere(ctx, leftovers, func(l *leftover) (*diag.Error, error) {
 		why := d.holdOfContents(ctx, d.plan, l.live)
 		l.holdsOnlyKept = why != nil && why.Cure == ""
@@ -180,4 +183,36 @@ func (d *Deploy) holdOfContents(ctx context.Context, plan *holds.Plan, live *uns
 		return nil
 	}
 	return diag.Errorf("these would go with it").WithList(names).WithCure("%s", cure)
+}
+
+// holdOnOwn says why an object of the build must not be deleted, and is nil if it may be.
+// isScratch tells that it has only what a hook of this run has put there.
+func (d *Deploy) holdOnOwn(ctx context.Context, o *object, isScratch bool) (*diag.Error, error) {
+	live := o.current
+	mustRunAgain := o.hook != nil && o.runsOnce()
+	wish, appliers := owners.KeptBy(live), owners.Appliers(live)
+	switch {
+	case wish != "" && !mustRunAgain:
+		return diag.Errorf("it has %s", wish).WithCure("Take that off the live object first."), nil
+	case !d.Adopt && owners.WasFound(live):
+		return diag.Errorf("it was there before this deploy applied it").WithCure("To allow that, pass -adopt too."), nil
+	case !d.Adopt && len(appliers) > 0:
+		return diag.Errorf("the field manager %s has applied it too", appliers[0]).
+			WithCure("To allow that, pass -adopt too."), nil
+	case isScratch && !holds.IsContainer(o.GroupKind):
+		return nil, nil
+	}
+	plan, err := d.newPlan(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	held, err := d.holdOfData(ctx, plan, live, o.takeover)
+	if held != nil {
+		return held.WithCure("To allow that, pass -prune-data too."), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	plan.Going[live.GetUID()] = true
+	return d.holdOfContents(ctx, plan, live), nil
 }

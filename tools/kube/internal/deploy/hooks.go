@@ -59,7 +59,7 @@ func (d *Deploy) runHook(ctx context.Context, o *object) (hasSucceeded bool, err
 	if err := one(ctx, d, o, d.startHook); err != nil {
 		return false, err
 	}
-	if o.GroupKind == cluster.Job || o.GroupKind == cluster.Pod {
+	if o.runsOnce() {
 		err = d.awaitHook(ctx, o)
 	}
 	switch {
@@ -125,7 +125,8 @@ func (d *Deploy) removeHook(ctx context.Context, o *object, hasRun bool, isDue f
 	return err
 }
 
-// errNoControllers ends the wait for a hook on a bare API server, as tests start one. Nothing can run there, before or after the hook.
+// errNoControllers ends the wait for a hook on a bare API server, as tests start one. Nothing can run there, before or
+// after the hook.
 var errNoControllers = diag.Errorf("the cluster has no controllers")
 
 // noControllersAfter leaves time to whatever stands in for them.

@@ -1,21 +1,15 @@
 package deploy
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 
 	"rules_krm/tools/internal/diag"
 	"rules_krm/tools/kube/internal/cluster"
 	"rules_krm/tools/kube/internal/fields"
-	"rules_krm/tools/kube/internal/holds"
 	"rules_krm/tools/kube/internal/inventory"
 	"rules_krm/tools/kube/internal/owners"
 )
@@ -50,6 +44,10 @@ type leftover struct {
 	holdsOnlyKept bool
 }
 
+func isDoomed(l *leftover) bool { return l.fate == doomed }
+
+func isDeleted(l *leftover) bool { return l.fate == deleted }
+
 // find reads objects in whatever version the server has them now.
 func (d *Deploy) find(ctx context.Context, refs []cluster.Ref) ([]*leftover, error) {
 	if len(refs) == 0 {
@@ -64,7 +62,8 @@ func (d *Deploy) find(ctx context.Context, refs []cluster.Ref) ([]*leftover, err
 		leftovers[i] = &leftover{subject: subject{Ref: ref}}
 	}
 	definitions := sync.OnceValue(func() []*unstructured.Unstructured {
-		all, _ := d.cluster.List(ctx, cluster.Definition, "") // Without the permission, the list of groups must do.
+		// Without the permission, the list of groups must do.
+		all, _ := d.cluster.List(ctx, cluster.Definition.WithVersion("v1"), "")
 		return all
 	})
 	return leftovers, each(ctx, d, leftovers, func(ctx context.Context, l *leftover) (err error) {
@@ -129,61 +128,6 @@ func (d *Deploy) refresh(ctx context.Context, l *leftover) error {
 	return nil
 }
 
-// deleteAll goes through the stages backwards, and stops after one in which a deletion fails.
-func (d *Deploy) deleteAll(ctx context.Context, leftovers []*leftover, word string) error {
-	leftovers = only(leftovers, func(l *leftover) bool { return l.fate == doomed })
-	if len(leftovers) == 0 {
-		return nil
-	}
-	if err := d.confirm(ctx); err != nil {
-		return err
-	}
-	for s, staged := range slices.Backward(inStages(leftovers)) {
-		if stage(s) == containers && !d.DryRun {
-			// The other stages took time, in which someone may have put something there.
-			if err := d.holdContainers(ctx, staged); err != nil {
-				return err
-			}
-		}
-		err := each(ctx, d, staged, d.deleteOne)
-		for _, l := range staged {
-			if l.fate == deleted {
-				d.print("%s %s", word, l.Ref)
-			}
-		}
-		if err := errors.Join(failuresOf(d, staged), err); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// deleteOne deletes only the very state that it has judged.
-func (d *Deploy) deleteOne(ctx context.Context, l *leftover) (err error) {
-	uid, data := l.live.GetUID(), holds.OwnData(l.live, fields.Takeover{})
-	for tries := 0; l.fate == doomed && tries < maxTries; tries++ {
-		err = d.remove(ctx, l, l.live)
-		switch {
-		case err == nil:
-			l.fate = deleted
-			return nil
-		// After a 404, only a second look tells whether it is gone.
-		case !cluster.IsStale(err) && !cluster.IsGone(err):
-			return err
-		}
-		if err := cmp.Or(d.refresh(ctx, l), d.confirm(ctx)); err != nil {
-			return err
-		}
-		if l.fate == doomed && (l.live.GetUID() != uid || holds.OwnData(l.live, fields.Takeover{}) != data) {
-			l.fate, l.why = held, diag.Errorf("it has changed during this run").WithCure("The next run judges it anew.")
-		}
-	}
-	if l.fate != doomed {
-		return nil
-	}
-	return err
-}
-
 // conclude says what stays, and brings the record up to date.
 func (d *Deploy) conclude(ctx context.Context, leftovers []*leftover) error {
 	d.tellOf(leftovers)
@@ -203,20 +147,6 @@ func (d *Deploy) conclude(ctx context.Context, leftovers []*leftover) error {
 	return each(ctx, d, only(leftovers, func(l *leftover) bool { return l.fate == handedOver }), d.letGo)
 }
 
-func (d *Deploy) tellOf(leftovers []*leftover) {
-	for _, l := range leftovers {
-		if l.why == nil {
-			continue
-		}
-		notice := *l.why
-		notice.Cause = fmt.Sprintf("Leaving %s, since %s", l.Ref, l.why.Cause)
-		if l.fate == held {
-			notice.Cause = fmt.Sprintf("warning: %s stays for now, since %s", l.Ref, l.why.Cause)
-		}
-		d.sayOnce("%v", &notice)
-	}
-}
-
 // letGo gives up the deploy's share in an object's fields, which would keep the other manager from ever removing one.
 func (d *Deploy) letGo(ctx context.Context, l *leftover) error {
 	patch, err := fields.ReleasePatch(l.live, owners.Annotations)
@@ -224,7 +154,7 @@ func (d *Deploy) letGo(ctx context.Context, l *leftover) error {
 		err = d.confirm(ctx)
 	}
 	if err == nil {
-		_, err = d.client(l).Patch(ctx, l.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: cluster.Manager})
+		_, err = d.merge(ctx, l, patch)
 	}
 	if cluster.IsAnswer(err) {
 		d.say("warning: %s keeps this deploy's annotation: %s", l.Ref, d.hide(err.Error()))

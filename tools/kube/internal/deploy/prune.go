@@ -28,6 +28,6 @@ func (d *Deploy) prune(ctx context.Context) error {
 	}
 	unread := failuresOf(d, leftovers)
 	err = d.deleteAll(ctx, leftovers, d.word(pruned))
-	d.pruned = append(d.pruned, only(leftovers, func(l *leftover) bool { return l.fate == deleted })...)
+	d.pruned = append(d.pruned, only(leftovers, isDeleted)...)
 	return errors.Join(unread, err, d.conclude(ctx, leftovers))
 }

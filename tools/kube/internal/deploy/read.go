@@ -61,7 +61,8 @@ func (d *Deploy) read(build Build) error {
 		if err != nil {
 			return err
 		}
-		// A custom resource may be made for an operator that decrypts it. If it is not, the server refuses the field sops.
+		// A custom resource may be made for an operator that decrypts it. If it is not, the server refuses the field
+		// sops.
 		isForOperator := cluster.IsCustom(o.GroupKind) && sops.IsWhole(document.Node)
 		if field := sops.EncryptedField(document.Node); field != "" && !isForOperator {
 			encrypted = append(encrypted, fmt.Sprintf("%s: %s", o.Ref, field))
@@ -75,7 +76,8 @@ func (d *Deploy) read(build Build) error {
 	d.gatherReleases(releaseNames)
 	d.unfinished = stamp.Check(d.Unstamped, build.Manifest)
 	if len(encrypted) > 0 {
-		d.unfinished = diag.Errorf("nothing was changed, since these values are still encrypted").WithList(encrypted).WithCure(sops.Cure)
+		d.unfinished = diag.Errorf("nothing was changed, since these values are still encrypted").
+			WithList(encrypted).WithCure(sops.Cure)
 	}
 	return nil
 }
@@ -83,7 +85,10 @@ func (d *Deploy) read(build Build) error {
 func objectOf(document manifest.Document) (*object, error) {
 	o := &object{desired: &unstructured.Unstructured{}}
 	encoded, err := yaml.YAMLToJSON([]byte(document.Text))
-	if err != nil || o.desired.UnmarshalJSON(encoded) != nil || o.desired.GetName() == "" || o.desired.GroupVersionKind().Version == "" {
+	if err == nil {
+		err = o.desired.UnmarshalJSON(encoded)
+	}
+	if err != nil || o.desired.GetName() == "" || o.desired.GroupVersionKind().Version == "" {
 		return nil, diag.Errorf("%s, at line %d of the manifest, cannot be applied", document.ID, document.Line).
 			WithCure("It needs a valid apiVersion, a kind and a name.")
 	}
@@ -111,7 +116,8 @@ func objectOf(document manifest.Document) (*object, error) {
 	return o, nil
 }
 
-// encodeStringData moves those values to data. The server does so too, but then never removes a key that the build has lost.
+// encodeStringData moves those values to data. The server does so too, but then never removes a key that the build has
+// lost.
 func encodeStringData(secret map[string]any) {
 	plain, _ := secret["stringData"].(map[string]any)
 	if secret["data"] == nil {

@@ -8,12 +8,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 
 	"rules_krm/tools/internal/diag"
 	"rules_krm/tools/kube/internal/cluster"
-	"rules_krm/tools/kube/internal/fields"
-	"rules_krm/tools/kube/internal/holds"
 	"rules_krm/tools/kube/internal/owners"
 	"rules_krm/tools/kube/internal/readiness"
 )
@@ -67,86 +64,8 @@ func (d *Deploy) tryCreate(ctx context.Context, o *object, givesWay ...*unstruct
 	options := metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}, FieldValidation: metav1.FieldValidationStrict}
 	_, err := d.client(o).Create(ctx, trial, options)
 	// The quota comes last of all checks, and still counts the old Job or Pod.
-	runsOnce := o.GroupKind == cluster.Job || o.GroupKind == cluster.Pod
-	if err == nil || apierrors.IsAlreadyExists(err) || runsOnce && strings.Contains(err.Error(), "exceeded quota") {
+	if err == nil || apierrors.IsAlreadyExists(err) || o.runsOnce() && strings.Contains(err.Error(), "exceeded quota") {
 		return nil
 	}
 	return err
-}
-
-// holdOnOwn says why an object of the build must not be deleted, and is nil if it may be.
-// isScratch tells that it has only what a hook of this run has put there.
-func (d *Deploy) holdOnOwn(ctx context.Context, o *object, isScratch bool) (*diag.Error, error) {
-	live := o.current
-	runsOnce := o.hook != nil && (o.GroupKind == cluster.Job || o.GroupKind == cluster.Pod)
-	wish, appliers := owners.KeptBy(live), owners.Appliers(live)
-	switch {
-	case wish != "" && !runsOnce:
-		return diag.Errorf("it has %s", wish).WithCure("Take that off the live object first."), nil
-	case !d.Adopt && owners.WasFound(live):
-		return diag.Errorf("it was there before this deploy applied it").WithCure("To allow that, pass -adopt too."), nil
-	case !d.Adopt && len(appliers) > 0:
-		return diag.Errorf("the field manager %s has applied it too", appliers[0]).WithCure("To allow that, pass -adopt too."), nil
-	case isScratch && !holds.IsContainer(o.GroupKind):
-		return nil, nil
-	}
-	plan, err := d.newPlan(ctx, nil)
-	if err != nil {
-		return nil, err
-	}
-	held, err := d.holdOfData(ctx, plan, live, o.takeover)
-	if held != nil {
-		return held.WithCure("To allow that, pass -prune-data too."), nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	plan.Going[live.GetUID()] = true
-	return d.holdOfContents(ctx, plan, live), nil
-}
-
-// removeOwn deletes the very state of an object of the build that was last read, and waits until it is gone.
-func (d *Deploy) removeOwn(ctx context.Context, o *object) error {
-	if err := d.confirm(ctx); err != nil {
-		return err
-	}
-	if o.current.GetDeletionTimestamp() == nil {
-		if err := d.remove(ctx, o, o.current); err != nil && !cluster.IsGone(err) {
-			return err
-		}
-	}
-	o.isTouched = true
-	if err := d.awaitRemoval(ctx, o, o.current.GetUID()); err != nil {
-		return err
-	}
-	o.current, o.takeover = nil, fields.Takeover{}
-	return d.owner.Mark(o.desired, nil, d.Adopt)
-}
-
-// remove deletes only the state that it is given.
-func (d *Deploy) remove(ctx context.Context, s hasSubject, live *unstructured.Unstructured) error {
-	if err := d.noticePause(ctx); err != nil {
-		return err
-	}
-	return d.client(s).Delete(ctx, live.GetName(), metav1.DeleteOptions{
-		Preconditions:     &metav1.Preconditions{UID: new(live.GetUID()), ResourceVersion: new(live.GetResourceVersion())},
-		PropagationPolicy: new(metav1.DeletePropagationBackground),
-		DryRun:            d.dryRun(),
-	})
-}
-
-func (d *Deploy) awaitRemoval(ctx context.Context, s hasSubject, uid types.UID) error {
-	for waited := 0 * quickPoll; ; waited += quickPoll {
-		live, err := cluster.Get(ctx, d.client(s), s.self().Name)
-		if err != nil || live == nil || live.GetUID() != uid {
-			return err
-		}
-		if waited >= d.Timeout {
-			return diag.Errorf("it was deleted, but is still there after %s, with the finalizers %q", d.Timeout, live.GetFinalizers()).
-				WithCure("Once it is gone, run this again.")
-		}
-		if err := sleep(ctx, quickPoll); err != nil {
-			return err
-		}
-	}
 }

@@ -50,7 +50,8 @@ func (d *Deploy) gatherReleases(rendered map[*object]string) {
 	}
 }
 
-// digestOfHooks leaves out what is secret, since the inventory is no Secret and a short value can be guessed from its hash.
+// digestOfHooks leaves out what is secret, since the inventory is no Secret and a short value can be guessed from its
+// hash.
 func (d *Deploy) digestOfHooks(r *release) string {
 	digest := sha256.New()
 	for _, o := range r.objects {
@@ -158,7 +159,8 @@ func (d *Deploy) noteInstalled() {
 	}
 }
 
-// planHooksOfDeletion runs the hooks of the releases that this deploy has applied, and that no one else has taken a part of.
+// planHooksOfDeletion runs the hooks of the releases that this deploy has applied, and that no one else has taken a
+// part of.
 func (d *Deploy) planHooksOfDeletion(leftovers []*leftover) {
 	recorded := d.recordedReleases()
 	hasObjects, isShared := map[*release]bool{}, map[*release]bool{}

@@ -36,7 +36,8 @@ func (d *Deploy) resolve(ctx context.Context) error {
 		}
 		d.place(o)
 		if d.byRef[o.Ref] != nil {
-			return diag.Errorf("the build has two resources that are the %s in the cluster", o.Ref).WithCure("Remove or rename one.")
+			return diag.Errorf("the build has two resources that are the %s in the cluster", o.Ref).
+				WithCure("Remove or rename one.")
 		}
 		d.byRef[o.Ref] = o
 		if o.Kind == autoscalerKind.Kind || o.Kind == "ScaledObject" {

@@ -125,7 +125,9 @@ func (d *Deploy) checkScale(o *object) error {
 		wanted = 1
 	}
 	// What an autoscaler has set is left to it, or is a conflict.
-	isScaled := slices.ContainsFunc(o.current.GetManagedFields(), func(entry fields.Entry) bool { return entry.Subresource == "scale" })
+	isScaled := slices.ContainsFunc(o.current.GetManagedFields(), func(entry fields.Entry) bool {
+		return entry.Subresource == "scale"
+	})
 	if wanted >= replicas || !holds.DeletesClaims(next, "whenScaled") || isScaled && !d.ForceConflicts {
 		return nil
 	}

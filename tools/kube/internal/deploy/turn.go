@@ -6,9 +6,6 @@ import (
 	"errors"
 	"fmt"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-
 	"rules_krm/tools/internal/diag"
 	"rules_krm/tools/internal/repository"
 	"rules_krm/tools/kube/internal/cluster"
@@ -114,8 +111,8 @@ func (d *Deploy) noticePause(ctx context.Context) error {
 	return d.inventory.NoticePause(ctx)
 }
 
-// fence gives each listed object a new version. A request of the run that had the lock before then fails its precondition,
-// where it could otherwise delete an object that this run has found unchanged.
+// fence gives each listed object a new version. A request of the run that had the lock before then fails its
+// precondition, where it could otherwise delete an object that this run has found unchanged.
 func (d *Deploy) fence(ctx context.Context) error {
 	d.say("The last run did not end properly, so its requests are shut out first.")
 	listed, err := d.find(ctx, d.inventory.Refs())
@@ -129,7 +126,7 @@ func (d *Deploy) fence(ctx context.Context) error {
 		}
 		for _, value := range []string{mark, "null"} {
 			patch := fmt.Appendf(nil, `{"metadata": {"annotations": {"rules-krm/fence": %s}}}`, value)
-			_, err := d.client(l).Patch(ctx, l.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: cluster.Manager})
+			_, err := d.merge(ctx, l, patch)
 			if err != nil && !cluster.IsGone(err) {
 				return err
 			}
@@ -139,7 +136,8 @@ func (d *Deploy) fence(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// An object that cannot be written, such as one whose webhook is down, may need this very apply. The next run tries again.
+	// An object that cannot be written, such as one whose webhook is down, may need this very apply. The next run tries
+	// again.
 	failures := failuresOf(d, listed)
 	d.inventory.NeedsFence = failures != nil
 	if failures != nil {

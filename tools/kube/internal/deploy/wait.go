@@ -5,11 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/dynamic"
 
 	"rules_krm/tools/internal/diag"
 	"rules_krm/tools/kube/internal/cluster"
@@ -29,24 +25,28 @@ func (d *Deploy) awaitReadiness(ctx context.Context) error {
 	return d.await(ctx, awaited, slowPoll, func(o *object) (string, error) { return readiness.Lack(o.current, o.api.HasStatus) })
 }
 
+// A lackFunc returns what an object that is there still lacks, or why it will never be ready.
+type lackFunc func(*object) (string, error)
+
 // A vigil is the wait for one object.
 type vigil struct {
 	*object
 	lack     string
 	lastSeen time.Time
-	// end gives the state in which a Job or a Pod has ended. It is closed once there will be none, and nil for other kinds.
+	// end gives the state in which a Job or a Pod has ended. It is closed once there will be none, and nil for other
+	// kinds.
 	end <-chan *unstructured.Unstructured
 }
 
-// await says what each object lacks whenever that changes. lackOf is called only for an object that is there.
-func (d *Deploy) await(ctx context.Context, objects []*object, interval time.Duration, lackOf func(*object) (string, error)) error {
+// await says what each object lacks whenever that changes.
+func (d *Deploy) await(ctx context.Context, objects []*object, interval time.Duration, lackOf lackFunc) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var pending []*vigil
 	for _, o := range objects {
 		v := &vigil{object: o, lastSeen: time.Now()}
-		if (o.GroupKind == cluster.Job || o.GroupKind == cluster.Pod) && !readiness.HasEnded(o.current) {
-			v.end = watchForEnd(ctx, d.client(o), o.current)
+		if o.runsOnce() && !readiness.HasEnded(o.current) {
+			v.end = readiness.WatchForEnd(ctx, d.client(o), o.current)
 		}
 		pending = append(pending, v)
 	}
@@ -73,7 +73,7 @@ func (d *Deploy) await(ctx context.Context, objects []*object, interval time.Dur
 	}
 }
 
-func (d *Deploy) assess(v *vigil, lackOf func(*object) (string, error)) {
+func (d *Deploy) assess(v *vigil, lackOf lackFunc) {
 	if v.failure != nil {
 		return
 	}
@@ -130,49 +130,4 @@ func (d *Deploy) poll(ctx context.Context, v *vigil) error {
 	v.current = nil
 	return diag.Errorf("it was deleted before it was seen to complete").
 		WithCure("Look at its events. If it has a ttlSecondsAfterFinished, raise that, or let the context's user watch its kind.")
-}
-
-// watchForEnd misses no state of a Job or a Pod, however soon that is deleted.
-func watchForEnd(ctx context.Context, client dynamic.ResourceInterface, from *unstructured.Unstructured) <-chan *unstructured.Unstructured {
-	end := make(chan *unstructured.Unstructured, 1)
-	options := metav1.ListOptions{
-		FieldSelector:   fields.OneTermEqualSelector("metadata.name", from.GetName()).String(),
-		ResourceVersion: from.GetResourceVersion(),
-	}
-	go func() {
-		defer close(end)
-		for {
-			events, err := client.Watch(ctx, options)
-			if cluster.IsDenied(err) {
-				return
-			}
-			if err == nil && follow(events, from, &options, end) || sleep(ctx, quickPoll) != nil {
-				return
-			}
-		}
-	}()
-	return end
-}
-
-// follow reads one watch, and reports whether the object has ended or gone. Otherwise options say where to go on.
-func follow(events watch.Interface, from *unstructured.Unstructured, options *metav1.ListOptions, end chan<- *unstructured.Unstructured) bool {
-	defer events.Stop()
-	for event := range events.ResultChan() {
-		state, isObject := event.Object.(*unstructured.Unstructured)
-		switch {
-		case event.Type == watch.Error || !isObject:
-			// The server no longer has the history since that version.
-			options.ResourceVersion = ""
-			return false
-		case state.GetUID() != from.GetUID():
-			return true
-		case readiness.HasEnded(state):
-			end <- state
-			return true
-		case event.Type == watch.Deleted:
-			return true
-		}
-		options.ResourceVersion = state.GetResourceVersion()
-	}
-	return false
 }

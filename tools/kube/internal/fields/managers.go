@@ -25,7 +25,8 @@ func SetOf(entry Entry) *fieldpath.Set {
 	return set
 }
 
-// IsApply reports whether an entry comes from server-side apply of the object itself, and not of its status or its scale.
+// IsApply reports whether an entry comes from server-side apply of the object itself, and not of its status or its
+// scale.
 func IsApply(entry Entry) bool {
 	return entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == ""
 }

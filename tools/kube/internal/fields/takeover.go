@@ -95,7 +95,8 @@ func otherOwners(live *unstructured.Unstructured) []metav1.OwnerReference {
 	})
 }
 
-// ReleasePatch returns the merge patch by which the deploy gives up its fields and its annotations. All other values stay.
+// ReleasePatch returns the merge patch by which the deploy gives up its fields and its annotations. All other values
+// stay.
 func ReleasePatch(live *unstructured.Unstructured, annotations []string) ([]byte, error) {
 	metadata := metadataFor(live, slices.DeleteFunc(live.GetManagedFields(), IsOwn), nil, annotations)
 	return json.Marshal(map[string]any{"metadata": metadata})

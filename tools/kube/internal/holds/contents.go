@@ -86,9 +86,10 @@ func contains(container *unstructured.Unstructured, ref cluster.Ref) bool {
 	return ref.GroupKind == cluster.DefinedKind(container)
 }
 
-func (p *Plan) scopeOf(ctx context.Context, container *unstructured.Unstructured) (apis []*cluster.API, namespace string, err error) {
+// scopeOf returns the kinds to list, and the namespace to list them in.
+func (p *Plan) scopeOf(ctx context.Context, container *unstructured.Unstructured) ([]*cluster.API, string, error) {
 	if cluster.RefOf(container).GroupKind == cluster.Namespace {
-		apis, err = p.catalogue.Stored(ctx)
+		apis, err := p.catalogue.Stored(ctx)
 		return apis, container.GetName(), err
 	}
 	api, err := p.catalogue.Find(ctx, cluster.DefinedKind(container))
@@ -113,7 +114,8 @@ func IsFurniture(ref cluster.Ref) bool {
 	case "ServiceAccount":
 		return ref.Name == "default"
 	case "ConfigMap":
-		return slices.Contains([]string{"kube-root-ca.crt", "openshift-service-ca.crt", "istio-ca-root-cert", "istio-ca-crl"}, ref.Name)
+		published := []string{"kube-root-ca.crt", "openshift-service-ca.crt", "istio-ca-root-cert", "istio-ca-crl"}
+		return slices.Contains(published, ref.Name)
 	}
 	return false
 }

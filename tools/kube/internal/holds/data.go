@@ -15,7 +15,8 @@ import (
 	"rules_krm/tools/kube/internal/fields"
 )
 
-// Data says what data would go with an object, and is empty if none would. The fields of a takeover count as the deploy's.
+// Data says what data would go with an object, and is empty if none would. The fields of a takeover count as the
+// deploy's.
 func (p *Plan) Data(ctx context.Context, live *unstructured.Unstructured, takeover fields.Takeover) (string, error) {
 	if own := OwnData(live, takeover); own != "" {
 		return own, nil
@@ -109,7 +110,8 @@ var harmlessGroups = []string{
 	"source.toolkit.fluxcd.io", "notification.toolkit.fluxcd.io", "image.toolkit.fluxcd.io",
 }
 
-// teardownOf returns the finalizer by which an operator acts on a deletion. It may drop a database or uninstall a release.
+// teardownOf returns the finalizer by which an operator acts on a deletion. It may drop a database or uninstall a
+// release.
 func teardownOf(live *unstructured.Unstructured) string {
 	if slices.Contains(harmlessGroups, live.GroupVersionKind().Group) {
 		return ""

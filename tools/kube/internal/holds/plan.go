@@ -22,7 +22,7 @@ type Plan struct {
 	catalogue cluster.Catalogue
 	// knowsAllKinds tells that the catalogue is from after the run's own changes.
 	knowsAllKinds bool
-	// staying has the build's objects as the apply leaves them, which in a dry run the server does not.
+	// staying has the deploy's objects as the run leaves them, which in a dry run the server does not.
 	staying []*unstructured.Unstructured
 
 	owners map[types.UID]metav1.Object
@@ -30,7 +30,7 @@ type Plan struct {
 	usages map[string]*usage
 }
 
-// NewPlan takes the objects of the build that stay.
+// NewPlan takes the objects of the deploy that stay.
 func NewPlan(c *cluster.Cluster, catalogue cluster.Catalogue, staying []*unstructured.Unstructured) *Plan {
 	return &Plan{
 		Going:     map[types.UID]bool{},
@@ -66,7 +66,8 @@ func (p *Plan) owner(ctx context.Context, namespace string, reference metav1.Own
 	return p.owners[reference.UID], nil
 }
 
-// isGoing reports whether an object is deleted, by this run or by the garbage collector. An owner that cannot be read stays.
+// isGoing reports whether an object is deleted, by this run or by the garbage collector. An owner that cannot be read
+// stays.
 func (p *Plan) isGoing(ctx context.Context, object metav1.Object, depth int) bool {
 	if p.Going[object.GetUID()] || object.GetDeletionTimestamp() != nil {
 		return true
@@ -106,7 +107,7 @@ func (p *Plan) descendsFrom(ctx context.Context, object metav1.Object, ancestor 
 	return false, nil
 }
 
-// Dependents returns the objects of the build that name an object as their owner.
+// Dependents returns those of the staying objects that name an object as their owner.
 func (p *Plan) Dependents(live *unstructured.Unstructured) (dependents []cluster.Ref) {
 	for _, object := range p.staying {
 		isLive := func(reference metav1.OwnerReference) bool { return reference.UID == live.GetUID() }

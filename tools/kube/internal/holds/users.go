@@ -14,7 +14,9 @@ import (
 var (
 	replicaSet = schema.GroupKind{Group: "apps", Kind: "ReplicaSet"}
 	// rolledOut are the kinds whose pods follow a new template only by and by.
-	rolledOut     = []schema.GroupKind{{Group: "apps", Kind: "Deployment"}, cluster.StatefulSet, {Group: "apps", Kind: "DaemonSet"}}
+	rolledOut = []schema.GroupKind{
+		{Group: "apps", Kind: "Deployment"}, cluster.StatefulSet, {Group: "apps", Kind: "DaemonSet"},
+	}
 	workloadKinds = slices.Concat(rolledOut, []schema.GroupKind{
 		{Group: "batch", Kind: "CronJob"}, cluster.Job, replicaSet, {Kind: "ReplicationController"}, cluster.Pod,
 	})
@@ -61,7 +63,7 @@ func (p *Plan) usageIn(ctx context.Context, namespace string) (*usage, error) {
 	}
 	isPartial := false
 	for _, kind := range workloadKinds {
-		listed, err := p.cluster.List(ctx, kind, namespace)
+		listed, err := p.cluster.List(ctx, kind.WithVersion("v1"), namespace)
 		if cluster.IsDenied(err) {
 			isPartial = isPartial || kind == replicaSet || kind == cluster.Pod
 		} else if err != nil {
@@ -105,7 +107,8 @@ func isIdle(object *unstructured.Unstructured) bool {
 	return cluster.Field[int64](object.Object, "spec", "replicas")+cluster.Field[int64](object.Object, "status", "replicas") == 0
 }
 
-// The fields that refer to an object in the same namespace. One may hold a name, a mapping with a name, or a list of those.
+// The fields that refer to an object in the same namespace. One may hold a name, a mapping with a name, or a list of
+// those.
 var referringFields = map[string]schema.GroupKind{
 	"configMap":            cluster.ConfigMap,
 	"configMapKeyRef":      cluster.ConfigMap,

@@ -54,7 +54,8 @@ func Open(ctx context.Context, c *cluster.Cluster, place string) (*Inventory, er
 
 // Is reports whether an object is the inventory of some deploy.
 func Is(live *unstructured.Unstructured) bool {
-	return cluster.RefOf(live).GroupKind == cluster.ConfigMap && strings.HasPrefix(cluster.Text(live, "data", "format"), formatName)
+	format := cluster.Text(live, "data", "format")
+	return cluster.RefOf(live).GroupKind == cluster.ConfigMap && strings.HasPrefix(format, formatName)
 }
 
 // Exists reports whether the ConfigMap was there when it was last read or written.
@@ -69,7 +70,8 @@ func (v *Inventory) explain(err error) error {
 	case err == nil || errors.Is(err, ErrLost):
 		return err
 	case cluster.IsDenied(err):
-		return diag.Errorf("the inventory, %s, is out of reach: %v", v.Ref, err).WithCure("The context's user needs that permission.")
+		return diag.Errorf("the inventory, %s, is out of reach: %v", v.Ref, err).
+			WithCure("The context's user needs that permission.")
 	case cluster.IsGone(err):
 		return noNamespace{v.Ref}
 	}

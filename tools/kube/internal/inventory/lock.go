@@ -31,7 +31,7 @@ const (
 )
 
 // ErrLost ends a run whose lock another has taken.
-var ErrLost = diag.Errorf("it has stopped, since it was paused or cut off for so long that another run took the inventory's lock").
+var ErrLost = diag.Errorf("it has stopped, since it was silent for so long that another run took the inventory's lock").
 	WithCure("Once that run has ended, apply the build that should hold.")
 
 type lock struct {
@@ -47,7 +47,8 @@ type lock struct {
 type Request struct {
 	// Patience is how long to wait for a run that is alive. The lease of one that is silent is always sat out.
 	Patience time.Duration
-	// Admit may refuse or change each record that is read. It is told whether another run has written since the last one.
+	// Admit may refuse or change each record that is read. It is told whether another run has written since the last
+	// one.
 	Admit  func(hasChanged bool) error
 	OnWait func(holder string)
 	// OnLoss is called with ErrLost.
@@ -79,7 +80,8 @@ func (v *Inventory) Lock(ctx context.Context, request Request) error {
 			v.NeedsFence = v.NeedsFence || holder != ""
 			err := v.take(ctx, own)
 			races++
-			if !isRace(err) || races == maxRaces {
+			isRemoved := v.stored != nil && cluster.IsGone(err)
+			if !isRace(err) && !isRemoved || races == maxRaces {
 				return v.explain(err)
 			}
 		case holder != awaited:
@@ -196,15 +198,16 @@ func (v *Inventory) reread(ctx context.Context) error {
 
 // Confirm asks the server whether the lock is still this run's.
 //
-// A run that takes over a lock first changes the version of every listed object. So a write cannot undo that run's work if it
-// has a precondition on a version that was read before a Confirm, however late it arrives.
+// A run that takes over a lock first changes the version of every listed object. So a write cannot undo that run's work
+// if it has a precondition on a version that was read before a Confirm, however late it arrives.
 func (v *Inventory) Confirm(ctx context.Context) error {
 	v.writing.Lock()
 	defer v.writing.Unlock()
 	return v.reread(ctx)
 }
 
-// NoticePause confirms the lock if the renewals have been held up. It costs nothing otherwise, so it can precede each write.
+// NoticePause confirms the lock if the renewals have been held up. It costs nothing otherwise, so it can precede each
+// write.
 func (v *Inventory) NoticePause(ctx context.Context) error { return v.renewAfter(ctx, 2*renewInterval) }
 
 func (v *Inventory) renewAfter(ctx context.Context, age time.Duration) error {

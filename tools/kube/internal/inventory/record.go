@@ -1,7 +1,6 @@
 package inventory
 
 import (
-	"cmp"
 	"maps"
 	"net/url"
 	"slices"
@@ -56,12 +55,19 @@ type Record struct {
 // Refs returns all objects, in a fixed order.
 func (r *Record) Refs() []cluster.Ref {
 	return slices.SortedFunc(maps.Keys(r.Objects), func(a, b cluster.Ref) int {
-		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+		return slices.Compare(rowOf(a), rowOf(b))
 	})
 }
 
+func rowOf(ref cluster.Ref) []string { return []string{ref.Group, ref.Kind, ref.Namespace, ref.Name} }
+
 func decode(data map[string]string) (Record, error) {
-	record := Record{Deploy: data["deploy"], Objects: map[cluster.Ref]State{}, Releases: map[string]Release{}, NeedsFence: data["fence"] != ""}
+	record := Record{
+		Deploy:     data["deploy"],
+		Objects:    map[cluster.Ref]State{},
+		Releases:   map[string]Release{},
+		NeedsFence: data["fence"] != "",
+	}
 	version, isInventory := strings.CutPrefix(data["format"], formatName)
 	if !isInventory {
 		return record, diag.Errorf("it is there already, and is no inventory").WithCure("Give the inventory another name.")
@@ -79,7 +85,8 @@ func decode(data map[string]string) (Record, error) {
 			state = Inherited
 		}
 		for _, row := range rows {
-			record.Objects[cluster.Ref{GroupKind: schema.GroupKind{Group: row[0], Kind: row[1]}, Namespace: row[2], Name: row[3]}] = state
+			kind := schema.GroupKind{Group: row[0], Kind: row[1]}
+			record.Objects[cluster.Ref{GroupKind: kind, Namespace: row[2], Name: row[3]}] = state
 		}
 	}
 	rows, err := rowsOf(data, "releases", "NAME/STATE/DIGEST")
@@ -117,7 +124,7 @@ func (r *Record) encode() (map[string]string, error) {
 		lists[key] = append(lists[key], strings.Join(parts, "/")+"\n")
 	}
 	for _, ref := range r.Refs() {
-		addRow(string(r.Objects[ref]), ref.Group, ref.Kind, ref.Namespace, ref.Name)
+		addRow(string(r.Objects[ref]), rowOf(ref)...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Releases)) {
 		state := "installing"

@@ -51,7 +51,8 @@ type Rival struct {
 	Takeover fields.Takeover
 }
 
-// Tool finds the tools that manage an object. A mark that the resource itself has is none of theirs. desired may be nil.
+// Tool finds the tools that manage an object. A mark that the resource itself has is none of theirs. desired may be
+// nil.
 func Tool(live, desired metav1.Object) Rival {
 	var rival Rival
 	for _, t := range tools {
@@ -119,7 +120,8 @@ func foreignMarks(live, desired metav1.Object, field string, keys []string) (fou
 	return found
 }
 
-// Appliers returns the other managers that have used server-side apply on an object, without the controllers that only complete it.
+// Appliers returns the other managers that have used server-side apply on an object, without the controllers that only
+// complete it.
 func Appliers(live metav1.Object) (managers []string) {
 	for _, entry := range live.GetManagedFields() {
 		if fields.IsApply(entry) && !fields.IsOwn(entry) && !fields.OnlyCompletes(entry) {

@@ -59,9 +59,11 @@ func KeptBy(object metav1.Object) string { return granted(object, keepWishes...)
 // AsksToBeRecreated reports whether a resource may be deleted and created where the server refuses its change.
 func AsksToBeRecreated(desired metav1.Object) bool { return granted(desired, recreateWishes...) != "" }
 
-// ArgoHook returns a hook that no deploy runs, for a resource that Argo CD creates only at a deletion or after a failure.
+// ArgoHook returns a hook that no deploy runs, for a resource that Argo CD creates only at a deletion or after a
+// failure.
 func ArgoHook(desired metav1.Object) *hooks.Hook {
-	if granted(desired, syncHook) != "" || granted(desired, wish{argoHook, []string{"predelete", "postdelete", "syncfail"}}) == "" {
+	otherHook := wish{argoHook, []string{"predelete", "postdelete", "syncfail"}}
+	if granted(desired, syncHook) != "" || granted(desired, otherHook) == "" {
 		return nil
 	}
 	return &hooks.Hook{Events: []hooks.Event{hooks.Event(desired.GetAnnotations()[argoHook])}}

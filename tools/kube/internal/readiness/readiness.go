@@ -43,7 +43,8 @@ func Lack(live *unstructured.Unstructured, hasStatus bool) (string, error) {
 	return lackInStatus(live), nil
 }
 
-// reportsStatus is false for Kubernetes' own groups, and for those whose controllers leave the status of most kinds empty.
+// reportsStatus is false for Kubernetes' own groups, and for those whose controllers leave the status of most kinds
+// empty.
 func reportsStatus(group string) bool {
 	isSilent := group == "monitoring.coreos.com" || strings.HasSuffix(group, ".istio.io") || group == "cilium.io"
 	isOwn := !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io")
