@@ -40,11 +40,12 @@ def platform_tests(name):
     kustomize_test(name = "golden", build = ":app", golden = "golden.yaml", tags = MANUAL)
 
     windows, linux = "krm_windows_amd64.exe", "krm_linux_amd64"
+    rendered = ["app.yaml", "app.krm-program-secrets", "app.krm-releases"]
     tests = []
     for test_rule, prefix, runner, suffix in [(_on_windows_test, "on_windows", windows, ".exe"), (_for_windows_test, "for_windows", linux, "")]:
         link = "ExecutableSymlink"
         for target, expected in {
-            "app": dict(mnemonic = "KustomizeBuild", output_names = ["app.yaml", "app.krm-program-secrets"], program = "compiled" + suffix, runner = runner),
+            "app": dict(mnemonic = "KustomizeBuild", output_names = rendered, program = "compiled" + suffix, runner = runner),
             "golden": dict(mnemonic = link, output_names = ["golden.krm" + suffix], runner = runner),
             # What "bazel run" starts runs on the user's own machine.
             "app.print": dict(mnemonic = link, output_names = ["app.print.krm.exe"], runner = windows),
