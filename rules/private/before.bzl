@@ -11,6 +11,20 @@ def _targets_in(attributes, name):
     value = getattr(attributes, name, None)
     return [item for item in value if type(item) == "Target"] if type(value) == "list" else []
 
+def _expand_programs(ctx, text, targets):
+    """Has a location stand for a program's executable, as in `args`. `expand_location` refuses one that has other files too."""
+    executables = [target[DefaultInfo].files_to_run.executable for target in targets]
+    endings = tuple(["/" + file.short_path.removeprefix("../") for file in executables if file])
+    for function in ["execpath", "rlocationpath", "rootpath"]:
+        start = "$({} ".format(function)
+        for rest in text.split(start)[1:]:
+            label = rest.partition(")")[0]
+            paths = ctx.expand_location("$({}s {})".format(function, label), targets).split(" ")
+            programs = [path for path in paths if ("/" + path).endswith(endings)]
+            if len(paths) > 1 and len(programs) == 1:
+                text = text.replace(start + label + ")", programs[0])
+    return text
+
 def _reads_call_impl(target, ctx):
     attributes = ctx.rule.attr
     named = {
@@ -25,7 +39,8 @@ def _reads_call_impl(target, ctx):
 
     def expand(text):
         # As for "bazel run", a location is a path in the runfiles.
-        located = ctx.expand_location(text.replace("$(location", "$(rootpath"), named.values())
+        text = _expand_programs(ctx, text.replace("$(location", "$(rootpath"), named.values())
+        located = ctx.expand_location(text, named.values())
         return ctx.expand_make_variables("args", located, variables)
 
     # A Starlark rule's own env reaches a program through RunEnvironmentInfo, in whatever way that rule expands it.

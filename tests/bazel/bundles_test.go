@@ -23,7 +23,7 @@ func beforeIsBazelRun(w workspace) {
 	written := w.must("run", "//before:fleet.write", "--", dir).Messages
 	for _, name := range []string{"first", "second"} {
 		want := w.must("run", "//before:"+name).Output
-		harness.Expect(t, want, "[two words] [own] [made] [of the "+name+"] login=[from-the-caller] fixed default")
+		harness.Expect(t, want, "[two words] [own] [made before/tool _main/before/tool] [of the "+name+"] login=[from-the-caller] fixed default")
 		harness.Expect(t, written, "Running //before:"+name+"\n"+want)
 	}
 }

@@ -93,8 +93,11 @@ func (t *Task) workingDirOf(program string) string {
 		}
 	}
 	for _, tree := range trees {
-		if main := filepath.Join(tree, "_main"); exists(main) {
-			return main
+		// Without --enable_runfiles, a tree has only its manifest.
+		for _, dir := range []string{filepath.Join(tree, "_main"), tree} {
+			if exists(dir) {
+				return dir
+			}
 		}
 	}
 	return ""
