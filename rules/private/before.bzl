@@ -14,7 +14,7 @@ def _targets_in(attributes, name):
 def _expand_programs(ctx, text, targets):
     """Has a location stand for a program's executable, as in `args`. `expand_location` refuses one that has other files too."""
     executables = [target[DefaultInfo].files_to_run.executable for target in targets]
-    endings = tuple(["/" + file.short_path.removeprefix("../") for file in executables if file])
+    endings = tuple(["/" + file.short_path.removeprefix("../") for file in executables if file and not file.is_source])
     for function in ["execpath", "rlocationpath", "rootpath"]:
         start = "$({} ".format(function)
         for rest in text.split(start)[1:]:

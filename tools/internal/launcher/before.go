@@ -93,12 +93,15 @@ func (t *Task) workingDirOf(program string) string {
 		}
 	}
 	for _, tree := range trees {
-		// Without --enable_runfiles, a tree has only its manifest.
-		for _, dir := range []string{filepath.Join(tree, "_main"), tree} {
-			if exists(dir) {
-				return dir
-			}
+		if !exists(tree) {
+			continue
 		}
+		// Without --enable_runfiles, a tree has only its manifest.
+		main := filepath.Join(tree, "_main")
+		if entries, _ := os.ReadDir(main); len(entries) == 0 {
+			return tree
+		}
+		return main
 	}
 	return ""
 }
