@@ -87,7 +87,7 @@ func TestMessages(t *testing.T) {
 			"a.yaml:18: a document: invalid YAML", "a.yaml:20: a document: it is not a resource", "a.yaml:22: Pod: apiVersion is not set", `a.yaml:23: a document: text follows "---"`,
 			`a.yaml:29: Deployment web: unknown field`, "1 valid, 5 rejected",
 		}},
-		"a name with a line break": {"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: \"a\\nb\\e\"}\n", []string{"exit 1", "a.yaml:3: ConfigMap a b : "}},
+		"a name with a line break": {"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: \"a\\nb\\e\"}\n", []string{"exit 1", `a.yaml:3: ConfigMap a\nb\x1b: `}},
 		"nothing":                  {"# nothing\n---\n", []string{"exit 0", "0 valid, 0 rejected"}},
 		"too large for etcd":       {resource("apps/v1", "ControllerRevision", "data: {a: "+strings.Repeat("a", 2<<20)+"}"), []string{"exit 1", "request is too large"}},
 		"too large to send":        {resource("example.com/v1", "Widget", "data: "+strings.Repeat("a", 3<<20)), []string{"exit 1", "Request entity too large"}},
