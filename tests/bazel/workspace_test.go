@@ -29,6 +29,8 @@ import (
 var shared = bazel.Workspace{Dir: filepath.Join(bazel.CacheDir(), "workspace"+os.Getenv("OFFLINE_BAZEL_VERSION"))}
 
 func TestMain(m *testing.M) {
+	flag.Parse()
+	shared.IsBusy = !*prebuilt
 	code := m.Run()
 	if _, err := os.Stat(shared.Dir); err == nil {
 		_, _ = shared.Run("shutdown")

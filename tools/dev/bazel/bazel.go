@@ -15,7 +15,11 @@ import (
 )
 
 // A Workspace is a directory with a MODULE.bazel.
-type Workspace struct{ Dir string }
+type Workspace struct {
+	Dir string
+	// IsBusy spares its server the flags that the checks give to short-lived ones, with which much analysis is slower.
+	IsBusy bool
+}
 
 // CacheDir returns the directory in which the development tools keep what they install and compile.
 func CacheDir() string {
@@ -49,6 +53,9 @@ func (w Workspace) Command(verb string, args ...string) *exec.Cmd {
 	// Outside the checkout, Bazelisk would take the latest version.
 	version, _ := os.ReadFile(checkout.Path(".bazelversion"))
 	env := []string{"USE_BAZEL_VERSION=" + cmp.Or(os.Getenv("USE_BAZEL_VERSION"), strings.TrimSpace(string(version)))}
+	if w.IsBusy {
+		env = append(env, "OFFLINE_BAZEL_JVM_FLAGS=")
+	}
 	return checkout.Command(w.Dir, env, checkout.Path("tools/bazel"), append([]string{verb}, args...)...)
 }
 
